@@ -1,0 +1,87 @@
+// Package config reads Salt's configuration files.
+package config
+
+import (
+	"path/filepath"
+	"strings"
+	"time"
+
+	"natron/internal/value"
+)
+
+// Config is a program's settings, with defaults filled in. Jobs share it, so it never changes, and
+// a value taken from it must be cloned before a template or a caller can reach it.
+type Config struct{ values *value.Dict }
+
+// Root is the folders of one environment, in the order in which they are searched.
+type Root struct {
+	Env     string
+	Folders []string
+}
+
+// New returns a Config that owns values.
+func New(values *value.Dict) *Config { return &Config{values: values} }
+
+// With returns a copy with some settings replaced.
+func (c *Config) With(overrides *value.Dict) *Config {
+	values := c.values.Copy()
+	values.Update(overrides)
+	return New(values)
+}
+
+// Values returns every setting. The caller must not change them.
+func (c *Config) Values() *value.Dict { return c.values }
+
+// Get returns a setting, or nil.
+func (c *Config) Get(key string) value.Value { return c.values.Get(key) }
+
+// Text returns a setting as text, or "".
+func (c *Config) Text(key string) string { return c.values.Text(key) }
+
+// Bool returns whether a setting is true.
+func (c *Config) Bool(key string) bool { return value.Truth(c.Get(key)) }
+
+// Dict returns a setting that is a dict, or nil.
+func (c *Config) Dict(key string) *value.Dict { return c.values.Dict(key) }
+
+// Strings returns a setting that is a list or a lone item.
+func (c *Config) Strings(key string) []string { return value.Strings(c.Get(key)) }
+
+// Int returns a setting that is a number, or 0.
+func (c *Config) Int(key string) int {
+	number, _ := value.Float(c.Get(key))
+	return int(number)
+}
+
+// Seconds returns a setting that is a number of seconds.
+func (c *Config) Seconds(key string) time.Duration {
+	number, _ := value.Float(c.Get(key))
+	return time.Duration(number * float64(time.Second))
+}
+
+// DataPath returns a path in the folder where Natron keeps what must last: keys, jobs and returns.
+func (c *Config) DataPath(parts ...string) string {
+	return filepath.Join(append([]string{c.Text("data_dir")}, parts...)...)
+}
+
+// CachePath returns a path in Natron's own part of cachedir, which Salt never touches.
+func (c *Config) CachePath(parts ...string) string {
+	return filepath.Join(append([]string{c.Text("cachedir"), "natron"}, parts...)...)
+}
+
+// Roots returns file_roots or pillar_roots, with globs expanded.
+func (c *Config) Roots(key string) []Root {
+	var roots []Root
+	for env, patterns := range c.Dict(key).Named() {
+		root := Root{Env: env}
+		for _, pattern := range value.Strings(patterns) {
+			matches := []string{pattern}
+			if strings.ContainsAny(pattern, "*?[") {
+				matches, _ = filepath.Glob(pattern) // a malformed pattern matches nothing
+			}
+			root.Folders = append(root.Folders, matches...)
+		}
+		roots = append(roots, root)
+	}
+	return roots
+}

@@ -1,0 +1,8 @@
+package function
+
+import "natron/internal/job"
+
+// fileFamilies work with files and commands.
+func fileFamilies() [][]job.Function {
+	return [][]job.Function{}
+}
