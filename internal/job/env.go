@@ -4,6 +4,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -103,3 +104,6 @@ func (e *Env) CallForExit(ctx context.Context, name string, call args.Call) (Exi
 type UnavailableError struct{ Name string }
 
 func (e *UnavailableError) Error() string { return fmt.Sprintf("'%s' is not available.", e.Name) }
+
+// ErrNoMaster reports a request for the master by a minion that has none.
+var ErrNoMaster = errors.New("this minion has no master")

@@ -1,8 +1,12 @@
 package function
 
-import "natron/internal/job"
+import (
+	"natron/internal/job"
+	"natron/minion/function/sys"
+	"natron/minion/function/test"
+)
 
 // coreFamilies are about the minion itself.
 func coreFamilies() [][]job.Function {
-	return [][]job.Function{}
+	return [][]job.Function{test.Functions(), sys.Functions()}
 }

@@ -1,0 +1,166 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"natron/internal/args"
+	"natron/internal/value"
+	"natron/internal/yaml"
+)
+
+// Folder returns the configuration folder: the one given, else $SALT_CONFIG_DIR, else /etc/salt.
+func Folder(given string) string {
+	folder, _ := filepath.Abs(cmp.Or(given, os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"))
+	return folder
+}
+
+// Load reads a role's main file and all that it includes. A missing main file is an empty one.
+// Overrides, which may be nil, win over every file.
+func Load(role Role, folder string, overrides *value.Dict) (*Config, error) {
+	main := filepath.Join(Folder(folder), string(role))
+	if named := os.Getenv("SALT_" + strings.ToUpper(string(role)) + "_CONFIG"); named != "" && folder == "" {
+		main = named
+	}
+	reader := reader{defaults: Defaults(role)}
+	settings, err := reader.file(main)
+	if err != nil {
+		return nil, err
+	}
+	defaultInclude := cmp.Or(settings.Text("default_include"), reader.defaults.Text("default_include"))
+	for _, patterns := range []value.Value{defaultInclude, settings.Get("include")} {
+		included, err := reader.includes(filepath.Dir(main), patterns, []string{main})
+		if err != nil {
+			return nil, err
+		}
+		settings.Update(included)
+	}
+	settings.Update(overrides)
+
+	values := reader.defaults
+	values.Update(settings)
+	values.Set("conf_file", main)
+	values.Set("config_dir", filepath.Dir(main))
+	if old := settings.Get("environment"); old != nil && !settings.Has("saltenv") {
+		values.Set("saltenv", old)
+	}
+	if hours, ok := value.Float(settings.Get("keep_jobs")); ok && !settings.Has("keep_jobs_seconds") {
+		values.Set("keep_jobs_seconds", int(hours*3600))
+	}
+	prependRoot(values)
+	return New(values), nil
+}
+
+func prependRoot(values *value.Dict) {
+	root, _ := filepath.Abs(values.Text("root_dir"))
+	for _, key := range []string{"cachedir", "pki_dir", "sock_dir", "data_dir", "log_file", "pidfile"} {
+		path := values.Text(key)
+		if path != "" && !strings.Contains(path, "://") && !strings.HasPrefix(path, root+"/") {
+			values.Set(key, filepath.Join(root, path))
+		}
+	}
+}
+
+type reader struct{ defaults *value.Dict }
+
+// includes merges the files that patterns name. Among them, dicts and lists add up.
+func (r reader) includes(folder string, patterns value.Value, parents []string) (*value.Dict, error) {
+	merged := &value.Dict{}
+	for _, pattern := range value.Strings(patterns) {
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(folder, pattern)
+		}
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return nil, fmt.Errorf("%s: include %s: %w", parents[len(parents)-1], pattern, err)
+		}
+		for _, path := range paths {
+			if slices.Contains(parents, path) || strings.HasPrefix(filepath.Base(path), ".") {
+				continue
+			}
+			settings, err := r.file(path)
+			if err != nil {
+				return nil, err
+			}
+			nested, err := r.includes(filepath.Dir(path), settings.Get("include"), append(parents, path))
+			if err != nil {
+				return nil, err
+			}
+			settings.Update(nested)
+			value.MergeInto(merged, settings, true)
+		}
+	}
+	return merged, nil
+}
+
+func (r reader) file(path string) (*value.Dict, error) {
+	settings, document, err := ReadDict(path)
+	if err != nil {
+		return nil, err
+	}
+	for key, given := range settings.Named() {
+		typed, err := conform(given, r.defaults.Get(key))
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %s: %w", path, document.Locate(key), key, err)
+		}
+		if settings.Has(key) {
+			settings.Set(key, typed)
+		}
+	}
+	return settings, nil
+}
+
+// conform gives a setting the type of its default, so that auto_accept: 'no' does not mean yes.
+func conform(given, standard value.Value) (value.Value, error) {
+	switch standard.(type) {
+	case bool:
+		var flag bool
+		err := args.Convert(given, &flag)
+		return flag, err
+	case int:
+		if _, isInt := given.(int); isInt || given == nil {
+			return cmp.Or(given, standard), nil
+		}
+		var number float64
+		err := args.Convert(given, &number)
+		if number == float64(int(number)) {
+			return int(number), err
+		}
+		return number, err
+	case *value.Dict:
+		dict := &value.Dict{}
+		err := args.Convert(given, &dict)
+		return dict, err
+	}
+	return given, nil
+}
+
+// ReadDict reads a YAML file that holds a mapping. A missing or empty file gives an empty one.
+func ReadDict(path string) (*value.Dict, *yaml.Document, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &value.Dict{}, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	document, err := yaml.Parse(text)
+	if fault, ok := errors.AsType[*yaml.Error](err); ok {
+		return nil, nil, fmt.Errorf("%s:%d: %s", path, fault.Line, fault.Message)
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if document.Value == nil {
+		return &value.Dict{}, document, nil
+	}
+	settings, ok := document.Value.(*value.Dict)
+	if !ok {
+		return nil, nil, fmt.Errorf("%s:1: expected lines of 'key: value', not a %s", path, value.TypeName(document.Value))
+	}
+	return settings, document, nil
+}

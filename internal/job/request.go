@@ -1,0 +1,71 @@
+package job
+
+import (
+	"fmt"
+	"time"
+
+	"natron/internal/args"
+	"natron/internal/value"
+)
+
+// Step is one function of a job, with its arguments.
+type Step struct {
+	Function string
+	Call     args.Call
+}
+
+// Request is a job as the runner gets it.
+type Request struct {
+	JID        string
+	Steps      []Step // one, unless the operator gave several functions with commas
+	Target     string
+	TargetKind string
+	User       string
+	Returners  []string
+}
+
+// Masked stands for a secret in job history and events.
+const Masked = "**********"
+
+// Describe returns the job's function and arguments as Salt lists them, with secrets masked. For
+// several steps, both are lists.
+func (r Request) Describe() (function, arguments value.Value) {
+	functions, lists := &value.List{}, &value.List{}
+	for _, step := range r.Steps {
+		functions.Append(step.Function)
+		lists.Append(step.Masked().Call.List())
+	}
+	if len(r.Steps) == 1 {
+		return functions.Items[0], lists.Items[0]
+	}
+	return functions, lists
+}
+
+// Masked returns a copy of the step without the values of its pillar and password arguments.
+func (s Step) Masked() Step {
+	s.Call = args.FromList(value.Clone(s.Call.List()))
+	for _, secret := range []string{"pillar", "password"} {
+		if s.Call.Keywords.Has(secret) {
+			s.Call.Keywords.Set(secret, Masked)
+		}
+	}
+	return s
+}
+
+const jidLayout = "20060102150405.000000"
+
+// NewJID returns Salt's job id for a moment: its UTC time in 20 digits.
+func NewJID(at time.Time) string {
+	text := at.UTC().Format(jidLayout)
+	return text[:14] + text[15:]
+}
+
+// TimeOfJID returns the moment that a job id names, or an error for anything but a job id.
+func TimeOfJID(jid string) (time.Time, error) {
+	if len(jid) == len(jidLayout)-1 {
+		if at, err := time.Parse(jidLayout, jid[:14]+"."+jid[14:]); err == nil && NewJID(at) == jid {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%s is not a job id, which has 20 digits", value.Repr(jid))
+}

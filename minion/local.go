@@ -1,0 +1,41 @@
+package minion
+
+import (
+	"context"
+	"fmt"
+
+	"natron/fileserver"
+	"natron/internal/config"
+	"natron/internal/job"
+	"natron/internal/value"
+	"natron/state/pillar"
+)
+
+// Masterless reports whether a configuration names no master to talk to.
+func Masterless(settings *config.Config) bool {
+	return settings.Text("file_client") == "local" || settings.Text("master_type") == "disable"
+}
+
+// localLink serves a masterless minion from its own trees.
+type localLink struct{ source *fileserver.Source }
+
+func newLocalLink(options Options) (Link, error) {
+	source, err := fileserver.NewSource(options.Config, options.Process, nil)
+	return localLink{source}, err
+}
+
+func (l localLink) Files(*job.Env) job.Files { return l.source.View() }
+
+func (l localLink) CompilePillar(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, error) {
+	return pillar.Compile(ctx, env, pillarenv)
+}
+
+func (l localLink) Tops(ctx context.Context, env *job.Env) (*value.Dict, error) {
+	return pillar.Tops(ctx, env)
+}
+
+func (l localLink) PublishGrains(context.Context, *value.Dict) error { return nil }
+
+func (l localLink) Ask(_ context.Context, service string, _ *value.Dict) (value.Value, error) {
+	return nil, fmt.Errorf("%s: %w", service, job.ErrNoMaster)
+}
