@@ -34,11 +34,11 @@ type Options struct {
 	Link      Link
 	Functions job.Functions
 	// Grains collects the grains, at the start and on each refresh.
-	Grains  func(ctx context.Context, settings *config.Config) (*value.Dict, error)
+	Grains func(ctx context.Context, settings *config.Config) (*value.Dict, error)
 	// OnPillar, if set, is given each refreshed pillar. It must not wait for another refresh.
 	OnPillar func(pillar *value.Dict)
-	Process *job.Store // shared with the process's other minions
-	Log     *slog.Logger
+	Process  *job.Store // shared with the process's other minions
+	Log      *slog.Logger
 }
 
 // Runner runs one minion's jobs, several at once. It is their job.Host.
