@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"natron/internal/value"
+	"natron/internal/yaml"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -52,4 +53,20 @@ func jsonStage(_ context.Context, r *rendering, in content, _ string) (content, 
 		err = in.origin(fault.Line+dropped).Errorf("Invalid JSON: %v", fault.Err)
 	}
 	return content{value: data}, err
+}
+
+func yamlStage(_ context.Context, r *rendering, in content, _ string) (content, error) {
+	text, err := r.textOf(in, "yaml")
+	if err != nil {
+		return content{}, err
+	}
+	document, err := yaml.Parse([]byte(text))
+	if fault, ok := errors.AsType[*yaml.Error](err); ok {
+		err = in.origin(fault.Line).Errorf("%s", fault.Message)
+	}
+	if err != nil || !value.Truth(document.Value) {
+		return content{value: &value.Dict{}}, err
+	}
+	locate := func(path []value.Value) Position { return in.origin(document.Locate(path...)) }
+	return content{value: document.Value, locate: locate}, nil
 }

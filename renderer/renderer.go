@@ -59,6 +59,8 @@ type stage func(ctx context.Context, r *rendering, in content, options string) (
 // stageNamed is the list of renderers.
 func stageNamed(name string) stage {
 	switch name {
+	case "yaml":
+		return yamlStage
 	case "json":
 		return jsonStage
 	case "text":
