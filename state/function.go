@@ -18,6 +18,8 @@ type Env struct {
 	// Chunks is every low chunk of the run, for the few states that look at their neighbours
 	// (clean, accumulators). They must not be changed.
 	Chunks []*value.Dict
+	// Triggers is, for a Watch, the low chunks of the watched states that changed.
+	Triggers []*value.Dict
 }
 
 // Planner plans one state from its keywords: name and the function's own arguments, with those that
@@ -30,8 +32,12 @@ type Planner func(ctx context.Context, env Env, keywords *value.Dict) (Plan, err
 type Function struct {
 	Name string
 	Doc  string
-	Spec func() *args.Spec
+	Spec func() *args.Spec // nil if the arguments are not known, as for a site's Python
 	Plan Planner
+	// Check, if set, reports keywords that Plan would refuse, without looking at the machine.
+	Check func(keywords *value.Dict) error
+	// PassesOn says that the function's keywords are another's, so that none is taken for a slip.
+	PassesOn bool
 	// Watch, if set, plans the reaction to a change in a watched state: Salt's mod_watch.
 	Watch Planner
 }
@@ -39,7 +45,10 @@ type Function struct {
 // Define returns a state function whose arguments are the fields of T; see package args.
 func Define[T any](name, doc string, plan func(context.Context, Env, T) (Plan, error)) Function {
 	spec := args.SpecOf[T]()
-	return Function{Name: name, Doc: doc, Spec: spec, Plan: planner(spec, plan)}
+	return Function{Name: name, Doc: doc, Spec: spec, Plan: planner(spec, plan), Check: func(keywords *value.Dict) error {
+		_, err := spec().Decode(args.Call{Keywords: keywords}, new(T))
+		return err
+	}}
 }
 
 // Watching is Define for a function that reacts to watch and listen.
@@ -63,4 +72,21 @@ func planner[T any](spec func() *args.Spec, plan func(context.Context, Env, T) (
 		}
 		return plan(ctx, env, decoded)
 	}
+}
+
+// Functions finds state functions by name.
+type Functions interface {
+	// Lookup returns a *job.UnavailableError if there is no such function.
+	Lookup(ctx context.Context, env *job.Env, name string) (*Function, error)
+}
+
+// Table is a fixed set of state functions. It is asked for them only when one is needed.
+type Table func() map[string]*Function
+
+// Lookup implements Functions.
+func (t Table) Lookup(_ context.Context, _ *job.Env, name string) (*Function, error) {
+	if function, ok := t()[name]; ok {
+		return function, nil
+	}
+	return nil, &job.UnavailableError{Name: name}
 }

@@ -1,0 +1,117 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"natron/internal/args"
+	"natron/internal/value"
+	"natron/state"
+	"natron/state/compile"
+)
+
+// The arguments that every state takes, and that a slip may be meant for.
+var (
+	requisiteKeys = []string{
+		"require", "require_any", "require_in", "watch", "watch_any", "watch_in", "prereq", "prereq_in",
+		"onchanges", "onchanges_any", "onchanges_in", "onfail", "onfail_any", "onfail_all", "onfail_in",
+		"listen", "listen_in", "use_in",
+	}
+	optionKeys = []string{
+		"name", "names", "onlyif", "unless", "creates", "check_cmd", "retry", "order", "parallel", "failhard",
+		"runas", "umask", "saltenv", "fire_event", "onfail_stop", "cmd_opts_exclude", "aggregate",
+		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules",
+	}
+	// Salt has these and Natron does not.
+	unsupportedKeys = []string{"provider", "beacon", "runas_password"}
+)
+
+// isGlobal reports whether a key of a low chunk is for the runner.
+func isGlobal(key string) bool {
+	switch key {
+	case "name":
+		return false
+	case "state", "fun", "order", "use", "prerequired":
+		return true
+	}
+	return strings.HasPrefix(key, "__") || slices.Contains(requisiteKeys, key) || slices.Contains(optionKeys, key) || slices.Contains(unsupportedKeys, key)
+}
+
+// takes reports whether the function names an argument.
+func takes(function *state.Function, key string) bool {
+	if function.Spec == nil {
+		return false
+	}
+	_, named := function.Spec().Param(key)
+	return named
+}
+
+// Keywords returns a copy of the arguments that a chunk's function gets.
+func Keywords(chunk *compile.Chunk, function *state.Function) *value.Dict {
+	keywords := value.NewDict(max(chunk.Low.Len()-6, 1))
+	for key, v := range chunk.Low.All() {
+		name := value.Str(key)
+		if name != "state" && name != "fun" && !strings.HasPrefix(name, "__") && (takes(function, name) || !isGlobal(name)) {
+			keywords.Put(key, value.Clone(v))
+		}
+	}
+	return keywords
+}
+
+// Unrunnable reports a fault in a chunk's name or global arguments.
+func Unrunnable(chunk *compile.Chunk, function *state.Function) error {
+	name := chunk.Low.Get("name")
+	if _, isText := name.(string); !isText {
+		return fmt.Errorf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", chunk.Name, chunk.SLS, value.TypeName(name))
+	}
+	for _, key := range unsupportedKeys {
+		if value.Truth(chunk.Low.Get(key)) && !takes(function, key) {
+			return fmt.Errorf("argument '%s' is not supported by Natron", key)
+		}
+	}
+	return nil
+}
+
+// Stray is an argument that a state's function does not have.
+type Stray struct {
+	Key     string
+	Likely  string // the argument that it is a near miss of, or ""
+	Message string
+}
+
+// Strays returns the arguments of a chunk that are worth a warning or an error.
+func Strays(chunk *compile.Chunk, function *state.Function) []Stray {
+	if function.Spec == nil || function.PassesOn {
+		return nil
+	}
+	var strays []Stray
+	for key, v := range chunk.Low.Named() {
+		if key == "name" || strings.HasPrefix(key, "_") || takes(function, key) || isGlobal(key) {
+			continue
+		}
+		stray := Stray{Key: key, Message: fmt.Sprintf("%s has no argument '%s'", function.Name, key)}
+		if !chunk.Inherited(key) {
+			stray.Likely = likelyKey(key, v, function.Spec())
+		}
+		if stray.Likely != "" {
+			stray.Message += fmt.Sprintf("; did you mean '%s'?", stray.Likely)
+		} else if function.Spec().TakesAnyKeyword() {
+			continue
+		}
+		strays = append(strays, stray)
+	}
+	return strays
+}
+
+// likelyKey also weighs the value, so that "match: x" is not taken for watch, nor "create: True" for creates.
+func likelyKey(key string, v value.Value, spec *args.Spec) string {
+	candidates := slices.Concat(spec.Names(), optionKeys)
+	switch v.(type) {
+	case *value.List, *value.Dict:
+		candidates = append(candidates, requisiteKeys...)
+	case bool:
+		candidates = slices.DeleteFunc(candidates, func(name string) bool { return name == "creates" || name == "umask" })
+	}
+	return args.Nearest(key, candidates)
+}
