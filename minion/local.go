@@ -8,6 +8,7 @@ import (
 	"natron/internal/config"
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/state/pillar"
 )
 
 // Masterless reports whether a configuration names no master to talk to.
@@ -26,11 +27,11 @@ func newLocalLink(options Options) (Link, error) {
 func (l localLink) Files(*job.Env) job.Files { return l.source.View() }
 
 func (l localLink) CompilePillar(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, error) {
-	return &value.Dict{}, nil // TODO: return pillar.Compile(ctx, env, pillarenv)
+	return pillar.Compile(ctx, env, pillarenv)
 }
 
 func (l localLink) Tops(ctx context.Context, env *job.Env) (*value.Dict, error) {
-	return &value.Dict{}, nil // TODO: return pillar.Tops(ctx, env)
+	return pillar.Tops(ctx, env)
 }
 
 func (l localLink) PublishGrains(context.Context, *value.Dict) error { return nil }

@@ -58,6 +58,15 @@ func Watching[T any](name, doc string, plan, watch func(context.Context, Env, T)
 	return function
 }
 
+// Takes reports whether the function names an argument.
+func (f *Function) Takes(key string) bool {
+	if f.Spec == nil {
+		return false
+	}
+	_, named := f.Spec().Param(key)
+	return named
+}
+
 // Alias returns the function under another name.
 func (f Function) Alias(name string) Function {
 	f.Name = name

@@ -1,8 +1,12 @@
 package module
 
-import "natron/state"
+import (
+	"natron/state"
+	"natron/state/module/module"
+	"natron/state/module/test"
+)
 
 // coreFamilies steer the run itself.
 func coreFamilies() [][]state.Function {
-	return [][]state.Function{}
+	return [][]state.Function{test.Functions(), module.Functions()}
 }

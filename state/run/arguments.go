@@ -38,21 +38,12 @@ func isGlobal(key string) bool {
 	return strings.HasPrefix(key, "__") || slices.Contains(requisiteKeys, key) || slices.Contains(optionKeys, key) || slices.Contains(unsupportedKeys, key)
 }
 
-// takes reports whether the function names an argument.
-func takes(function *state.Function, key string) bool {
-	if function.Spec == nil {
-		return false
-	}
-	_, named := function.Spec().Param(key)
-	return named
-}
-
 // Keywords returns a copy of the arguments that a chunk's function gets.
 func Keywords(chunk *compile.Chunk, function *state.Function) *value.Dict {
 	keywords := value.NewDict(max(chunk.Low.Len()-6, 1))
 	for key, v := range chunk.Low.All() {
 		name := value.Str(key)
-		if name != "state" && name != "fun" && !strings.HasPrefix(name, "__") && (takes(function, name) || !isGlobal(name)) {
+		if name != "state" && name != "fun" && !strings.HasPrefix(name, "__") && (function.Takes(name) || !isGlobal(name)) {
 			keywords.Put(key, value.Clone(v))
 		}
 	}
@@ -66,7 +57,7 @@ func Unrunnable(chunk *compile.Chunk, function *state.Function) error {
 		return fmt.Errorf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", chunk.Name, chunk.SLS, value.TypeName(name))
 	}
 	for _, key := range unsupportedKeys {
-		if value.Truth(chunk.Low.Get(key)) && !takes(function, key) {
+		if value.Truth(chunk.Low.Get(key)) && !function.Takes(key) {
 			return fmt.Errorf("argument '%s' is not supported by Natron", key)
 		}
 	}
@@ -87,7 +78,7 @@ func Strays(chunk *compile.Chunk, function *state.Function) []Stray {
 	}
 	var strays []Stray
 	for key, v := range chunk.Low.Named() {
-		if key == "name" || strings.HasPrefix(key, "_") || takes(function, key) || isGlobal(key) {
+		if key == "name" || strings.HasPrefix(key, "_") || function.Takes(key) || isGlobal(key) {
 			continue
 		}
 		stray := Stray{Key: key, Message: fmt.Sprintf("%s has no argument '%s'", function.Name, key)}

@@ -124,7 +124,7 @@ func (c *call) setUp(ctx context.Context) (err error) {
 
 // global returns a global argument, unless the function handles it by itself.
 func (c *call) global(key string) value.Value {
-	if v := c.Low.Get(key); v != nil && !takes(c.function, key) {
+	if v := c.Low.Get(key); v != nil && !c.function.Takes(key) {
 		return v
 	}
 	return nil

@@ -119,9 +119,12 @@ func (r *runner) announce(ctx context.Context, s *step) {
 	}
 }
 
+// DisabledGrain lists the SLS and state functions that must not run.
+const DisabledGrain = "state_runs_disabled"
+
 // refuseDisabled fails the states whose function state.disable has named.
 func (r *runner) refuseDisabled(ctx context.Context) {
-	for _, pattern := range value.Strings(r.env.Grains.Get("state_runs_disabled")) {
+	for _, pattern := range value.Strings(r.env.Grains.Get(DisabledGrain)) {
 		for i := range r.steps {
 			if s := &r.steps[i]; !s.recorded && (r.Only == "" || s.ID == r.Only) && glob.Match(pattern, s.FullName()) {
 				r.conclude(ctx, s, state.Result{Comment: fmt.Sprintf(

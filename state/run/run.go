@@ -3,6 +3,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -66,8 +67,14 @@ type step struct {
 	duration            time.Duration
 }
 
-// Run runs the states. Its error is compile.Problems, for arguments that stop the run before it starts.
+// ErrNoSuchID reports that no state has the ID that Options.Only names.
+var ErrNoSuchID = errors.New("no state has that ID")
+
+// Run runs the states. An error, which is ErrNoSuchID or compile.Problems, means that none ran.
 func Run(ctx context.Context, env *job.Env, graph *compile.Graph, options Options) (Report, error) {
+	if options.Only != "" && !slices.ContainsFunc(graph.Chunks, func(chunk *compile.Chunk) bool { return chunk.ID == options.Only }) {
+		return Report{}, ErrNoSuchID
+	}
 	r := newRunner(env, graph, options)
 	if err := r.prepare(ctx); err != nil {
 		return Report{}, err
