@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"natron/internal/job"
 	"natron/internal/value"
@@ -50,7 +51,8 @@ type content struct {
 // rendering is one run of a pipeline.
 type rendering struct {
 	Request
-	env *job.Env
+	env    *job.Env
+	isData bool
 }
 
 // stage is one renderer of a pipeline. Options are the words after its name.
@@ -59,6 +61,8 @@ type stage func(ctx context.Context, r *rendering, in content, options string) (
 // stageNamed is the list of renderers.
 func stageNamed(name string) stage {
 	switch name {
+	case "jinja":
+		return jinjaStage
 	case "yaml":
 		return yamlStage
 	case "json":
@@ -72,6 +76,7 @@ func stageNamed(name string) stage {
 // Data renders a file through the pipeline that its #! line names. Faults in it are an *Error.
 func Data(ctx context.Context, env *job.Env, req Request) (Document, error) {
 	r := newRendering(env, req)
+	r.isData = true
 	text, err := decodeSource(req.Path, req.Source)
 	if err != nil {
 		return Document{}, err
@@ -85,7 +90,18 @@ func Data(ctx context.Context, env *job.Env, req Request) (Document, error) {
 
 // Text renders a file template with an engine such as "jinja". Faults in it are an *Error.
 func Text(ctx context.Context, env *job.Env, engine string, req Request) (string, error) {
-	return "", &Error{File: req.Path, Message: fmt.Sprintf("Specified template format %s is not supported", engine)}
+	if engine != "jinja" {
+		return "", &Error{File: req.Path, Message: fmt.Sprintf("Specified template format %s is not supported", engine)}
+	}
+	source := string(req.Source)
+	if utf8.ValidString(source) {
+		return newRendering(env, req).jinjaText(ctx, source)
+	}
+	// A folder of templates may hold images and the like, which pass unchanged.
+	if strings.Contains(source, "\x00") || !(strings.Contains(source, "{{") || strings.Contains(source, "{%")) {
+		return source, nil
+	}
+	return decodeSource(req.Path, req.Source)
 }
 
 func newRendering(env *job.Env, req Request) *rendering {

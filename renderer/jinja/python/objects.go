@@ -1,0 +1,216 @@
+package python
+
+import (
+	"fmt"
+
+	"natron/internal/args"
+	"natron/internal/value"
+)
+
+// Value is any value of a template.
+type Value = value.Value
+
+// Callable is an object that can be called.
+type Callable interface {
+	Call(t *Thread, arguments args.Call) Value
+}
+
+// HasAttrs is an object with attributes, which brackets reach too.
+type HasAttrs interface {
+	Attr(name string) (Value, bool)
+}
+
+// Container is an object that supports "in".
+type Container interface {
+	Contains(item Value) bool
+}
+
+// Opaque makes a struct that embeds it a value.Object that prints as its type's name.
+type Opaque string
+
+// TypeName implements value.Object.
+func (o Opaque) TypeName() string { return string(o) }
+
+// Str implements value.Object.
+func (o Opaque) Str() string { return o.Repr() }
+
+// Repr implements value.Object.
+func (o Opaque) Repr() string { return "<" + string(o) + " object>" }
+
+// Truth implements value.Object.
+func (Opaque) Truth() bool { return true }
+
+// Undefined stands for a variable, attribute or item that does not exist. Unless it is lenient,
+// every use of it but a test or a default raises a fault.
+type Undefined struct {
+	Lenient bool
+	Hint    string // the whole message, if there is no Name
+	Owner   string // the type that lacks Name; "" for a variable
+	Name    Value
+}
+
+// Missing returns an undefined value with a message.
+func (t *Thread) Missing(hint string) *Undefined {
+	return &Undefined{Lenient: t.AllowUndefined, Hint: hint}
+}
+
+func (t *Thread) missingFrom(owner, name Value) *Undefined {
+	return &Undefined{Lenient: t.AllowUndefined, Owner: value.TypeName(owner), Name: name}
+}
+
+// Fault returns the fault of using u.
+func (u *Undefined) Fault() *Fault {
+	message := u.Hint
+	_, isText := u.Name.(string)
+	switch {
+	case message != "":
+	case u.Owner == "":
+		message = value.Repr(u.Name) + " is undefined"
+	case isText:
+		message = fmt.Sprintf("'%s object' has no attribute %s", u.Owner, value.Repr(u.Name))
+	default:
+		message = fmt.Sprintf("%s object has no element %s", u.Owner, value.Repr(u.Name))
+	}
+	return &Fault{Message: message, Undefined: true}
+}
+
+// TypeName implements value.Object.
+func (*Undefined) TypeName() string { return "Undefined" }
+
+// Repr implements value.Object.
+func (*Undefined) Repr() string { return "Undefined" }
+
+// Str implements value.Object.
+func (u *Undefined) Str() string {
+	RefuseStrict(u)
+	return ""
+}
+
+// Truth implements value.Object.
+func (u *Undefined) Truth() bool {
+	RefuseStrict(u)
+	return false
+}
+
+// RefuseStrict raises a fault if v is undefined and not lenient.
+func RefuseStrict(v Value) {
+	if u, ok := v.(*Undefined); ok && !u.Lenient {
+		panic(u.Fault())
+	}
+}
+
+// RefuseUndefined raises a fault if v is undefined.
+func RefuseUndefined(v Value) {
+	if u, ok := v.(*Undefined); ok {
+		panic(u.Fault())
+	}
+}
+
+// Tentative is an object that finds out whether it exists only when it is asked.
+type Tentative interface{ Exists() bool }
+
+// IsUndefined reports whether v stands for something that does not exist.
+func IsUndefined(v Value) bool {
+	switch v := v.(type) {
+	case *Undefined:
+		return true
+	case Tentative:
+		return !v.Exists()
+	}
+	return false
+}
+
+// Markup is text that is safe in HTML, and so is not escaped again.
+type Markup string
+
+// TypeName implements value.Object.
+func (Markup) TypeName() string { return "Markup" }
+
+// Str implements value.Object.
+func (m Markup) Str() string { return string(m) }
+
+// Repr implements value.Object.
+func (m Markup) Repr() string { return "Markup(" + value.Repr(string(m)) + ")" }
+
+// Truth implements value.Object.
+func (m Markup) Truth() bool { return m != "" }
+
+// Escape returns v as HTML.
+func Escape(v Value) Markup {
+	if safe, ok := v.(Markup); ok {
+		return safe
+	}
+	text := value.Str(v)
+	for _, pair := range [...][2]string{{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"'", "&#39;"}, {`"`, "&#34;"}} {
+		text = Replace(text, pair[0], pair[1], -1)
+	}
+	return Markup(text)
+}
+
+// Plain returns markup as a string, and anything else as it is.
+func Plain(v Value) Value {
+	if safe, ok := v.(Markup); ok {
+		return string(safe)
+	}
+	return v
+}
+
+// View is a range, or the keys, values or items of a dict: it has a length, but is no list.
+type View struct {
+	Kind  string
+	Items []Value
+	Text  string // how it prints, if not as its kind and items
+}
+
+// TypeName implements value.Object.
+func (v *View) TypeName() string { return v.Kind }
+
+// Str implements value.Object.
+func (v *View) Str() string { return v.Repr() }
+
+// Truth implements value.Object.
+func (v *View) Truth() bool { return len(v.Items) > 0 }
+
+// Repr implements value.Object.
+func (v *View) Repr() string {
+	if v.Text != "" {
+		return v.Text
+	}
+	return v.Kind + "(" + value.Repr(value.ListOf(v.Items...)) + ")"
+}
+
+// Record is a tuple whose items also have names, as groupby gives.
+type Record struct {
+	View
+	Names []string
+}
+
+// NewRecord returns a record of the items.
+func NewRecord(names []string, items ...Value) *Record {
+	return &Record{View: View{Kind: "tuple", Items: items}, Names: names}
+}
+
+// Str implements value.Object.
+func (r *Record) Str() string { return r.Repr() }
+
+// Repr implements value.Object.
+func (r *Record) Repr() string { return value.Repr(value.Tuple(r.Items)) }
+
+// Attr implements HasAttrs.
+func (r *Record) Attr(name string) (Value, bool) {
+	for i, candidate := range r.Names {
+		if candidate == name {
+			return r.Items[i], true
+		}
+	}
+	return nil, false
+}
+
+// Namespace is what namespace() returns: the one object whose attributes can be set.
+type Namespace struct {
+	Opaque
+	Attrs *value.Dict
+}
+
+// Attr implements HasAttrs.
+func (n *Namespace) Attr(name string) (Value, bool) { return n.Attrs.Find(name) }
