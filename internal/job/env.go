@@ -79,9 +79,15 @@ func (e *Env) DefaultSaltenv() string {
 
 // Call runs an execution function, and returns its value without any exit code.
 func (e *Env) Call(ctx context.Context, name string, call args.Call) (value.Value, error) {
-	result, err := e.CallForExit(ctx, name, call)
+	result, err := e.CallForExit(context.WithValue(ctx, nestedKey{}, true), name, call)
 	return result.Value, err
 }
+
+type nestedKey struct{}
+
+// Nested reports whether a function was reached through Call, as from a template or a state, and is
+// not the job's own.
+func Nested(ctx context.Context) bool { return ctx.Value(nestedKey{}) != nil }
 
 // CallForExit runs an execution function, and returns its value and exit code.
 func (e *Env) CallForExit(ctx context.Context, name string, call args.Call) (Exit, error) {

@@ -179,3 +179,34 @@ func Within(path, folder string) bool {
 	relative, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(relative)
 }
+
+// Touch makes a file if it is missing, and sets its times: in seconds since 1970, or nil for now.
+func Touch(env *job.Env, path string, atime, mtime *int) error {
+	if !Exists(path) {
+		if err := WriteText(env, path, "", Perms{}); err != nil {
+			return err
+		}
+	}
+	moment := func(seconds *int) time.Time {
+		if seconds == nil {
+			return time.Now()
+		}
+		return time.Unix(int64(*seconds), 0)
+	}
+	return SetTimes(path, moment(atime), moment(mtime))
+}
+
+// Mknod makes a device or a pipe, whose kind is S_IFCHR, S_IFBLK or S_IFIFO.
+func Mknod(path string, kind uint32, device uint64, perms Perms) error {
+	return at("create", path, false, func(p place) error {
+		if err := unix.Mknodat(p.dir, p.name, kind|0o600, int(device)); err != nil {
+			return err
+		}
+		return p.setPerms(perms)
+	})
+}
+
+// Rmdir removes a folder if it is empty.
+func Rmdir(path string) error {
+	return at("remove", path, false, func(p place) error { return unix.Unlinkat(p.dir, p.name, unix.AT_REMOVEDIR) })
+}

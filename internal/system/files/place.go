@@ -7,6 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+
+	"natron/internal/job"
 
 	"golang.org/x/sys/unix"
 )
@@ -175,4 +178,22 @@ func Open(path string) (file *os.File, err error) {
 		return nil
 	})
 	return file, err
+}
+
+// OpenRoot opens a folder for many writes that must stay inside it, and that the job syncs together.
+func OpenRoot(env *job.Env, path string) (root *os.Root, err error) {
+	err = at("open", path, true, func(p place) error {
+		if root, err = os.OpenRoot(p.path); err != nil {
+			return err
+		}
+		st, _ := p.lstat()
+		opened, err := root.Stat(".")
+		if err != nil || opened.Sys().(*syscall.Stat_t).Ino != st.Ino {
+			_ = root.Close()
+			return fmt.Errorf("%s was replaced while it was being opened", path)
+		}
+		env.Job.Defer(func() error { return syncPath(p.path, unix.Syncfs) })
+		return nil
+	})
+	return root, err
 }

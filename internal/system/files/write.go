@@ -16,6 +16,9 @@ import (
 	"natron/internal/job"
 )
 
+// LargeSize is the size from which a new file is synced at once, and not with the job's others.
+const LargeSize = 16 << 20
+
 // Write gives a file new content, following a link. The file keeps the owner and mode that perms
 // leaves open, and its ACLs, extended attributes and SELinux label. If reading the content fails,
 // the old file stays whole.
@@ -69,10 +72,14 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 		return err
 	}
 	defer file.Close()
-	if _, err = io.Copy(file, content); err == nil && replacing {
+	size, err := io.Copy(file, content)
+	if err == nil && replacing {
 		err = p.inherit(file, old, perms)
 	} else if err == nil {
 		err = setOwnerAndMode(file, or(perms.UID, -1), or(perms.GID, -1), or(perms.Mode, 0o666&^Umask(env)))
+	}
+	if err == nil && (replacing || size >= LargeSize) {
+		err = file.Sync()
 	}
 	if err == nil {
 		err = unix.Renameat(p.dir, temp.name, p.dir, p.name)
@@ -105,10 +112,7 @@ func (p place) inherit(file *os.File, old Info, perms Perms) error {
 	if err := p.copyAttributes(int(file.Fd())); err != nil {
 		return err
 	}
-	if err := unix.Fchmod(int(file.Fd()), uint32(or(perms.Mode, old.Perm()))); err != nil {
-		return err
-	}
-	return file.Sync()
+	return unix.Fchmod(int(file.Fd()), uint32(or(perms.Mode, old.Perm())))
 }
 
 func (p place) copyAttributes(to int) error {
@@ -183,4 +187,18 @@ func (p place) labelIfNew(isNew bool) error {
 		return fmt.Errorf("labelling %s: %w", p.path, err)
 	}
 	return nil
+}
+
+// WriteTemp makes a new file in a folder ("" for the system's), which the caller removes. It is
+// private unless perms has a mode.
+func WriteTemp(folder, suffix string, content io.Reader, perms Perms) (string, error) {
+	file, err := os.CreateTemp(folder, "natron-*"+suffix)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, setOwnerAndMode(file, or(perms.UID, -1), or(perms.GID, -1), or(perms.Mode, 0o600)), file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return file.Name(), err
 }
