@@ -36,6 +36,13 @@ type Document struct {
 
 // Load returns the value of the one document in text, or nil if there is none. Errors are *Error.
 func Load(text []byte) (value.Value, error) {
+	if v, ok := loadQuickly(string(text)); ok {
+		return v, nil
+	}
+	return loadFully(text)
+}
+
+func loadFully(text []byte) (value.Value, error) {
 	root, err := parseTree(text)
 	if err != nil || root == nil {
 		return nil, err
