@@ -79,11 +79,7 @@ func dumpYAML(data value.Value, o yamlOptions) (string, error) {
 		Indent: o.Indent, Width: o.Width, SortKeys: o.SortKeys, ASCII: !o.AllowUnicode,
 		ExplicitStart: o.ExplicitStart, ExplicitEnd: o.ExplicitEnd, Quote: (o.Style + "\x00")[0],
 	}
-	if flow := o.Flow.Or(false); flow == nil {
-		options.Flow = yaml.FlowLeaves
-	} else if value.Truth(flow) {
-		options.Flow = yaml.FlowAlways
-	}
+	options.Flow = yaml.FlowStyle(o.Flow.Or(false))
 	text, err := yaml.Dump(data, options)
 	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\n..."), err
 }

@@ -197,3 +197,13 @@ func readsAsText(text string) bool {
 	}
 	return len(text) < 10 || text[4] != '-' || !timestampForm().MatchString(text)
 }
+
+// FlowStyle returns the Flow that a value of default_flow_style means.
+func FlowStyle(v value.Value) Flow {
+	if v == nil {
+		return FlowLeaves
+	} else if value.Truth(v) {
+		return FlowAlways
+	}
+	return FlowNever
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"natron/internal/jmespath"
 	"natron/internal/job"
 	"natron/internal/memo"
 	"natron/internal/value"
@@ -37,6 +38,7 @@ func serializerFilters() []*python.Func {
 		def("load_yaml()", loadYAML),
 		def("load_json()", func(c call) Value { return python.Must(value.ParseJSON([]byte(loadText(c)))) }),
 		def("load_text()", func(c call) Value { return loadText(c) }),
+		def("json_query(expr)", func(c call) Value { return python.Must(jmespath.Search(c.Text("expr"), c.Export(c.Self))) }),
 		def("json_encode_dict|json_decode_dict|json_encode_list|json_decode_list()", func(c call) Value { return python.Encoded(c.Export(c.Self)) }),
 	}
 }
@@ -66,12 +68,7 @@ func toJSON(c call) Value {
 }
 
 func dumpYAML(c call, v, flowStyle Value) string {
-	options := yaml.DumpOptions{SortKeys: true, Anchors: true}
-	if flowStyle == nil {
-		options.Flow = yaml.FlowLeaves
-	} else if value.Truth(flowStyle) {
-		options.Flow = yaml.FlowAlways
-	}
+	options := yaml.DumpOptions{Flow: yaml.FlowStyle(flowStyle), SortKeys: true, Anchors: true}
 	return strings.TrimSuffix(python.Strip(python.Must(yaml.Dump(c.Export(v), options))), "\n...")
 }
 

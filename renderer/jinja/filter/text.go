@@ -5,7 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"natron/internal/args"
 	"natron/internal/textwrap"
 	"natron/internal/value"
 	"natron/renderer/jinja/python"
@@ -22,11 +21,6 @@ func onStr(signature string, change func(c call, text string) string) *python.Fu
 	})
 }
 
-// asMethod calls a method of str.
-func asMethod(c call, text, name string, arguments ...Value) string {
-	return value.Str(python.NewAttribute(name).Method(text).Apply(c.Thread, text, args.Of(arguments...)))
-}
-
 func textFilters() []*python.Func {
 	return []*python.Func{
 		onStr("string()", func(_ call, text string) string { return text }),
@@ -34,8 +28,13 @@ func textFilters() []*python.Func {
 		onStr("upper()", func(_ call, text string) string { return python.Upper(text) }),
 		onStr("capitalize()", func(_ call, text string) string { return python.Capitalize(text) }),
 		onStr("title()", title),
-		onStr("trim(chars?)", func(c call, text string) string { return asMethod(c, text, "strip", c.Arg("chars")) }),
-		onStr("center(width?)", func(c call, text string) string { return asMethod(c, text, "center", c.Int("width", 80)) }),
+		onStr("trim(chars?)", func(c call, text string) string {
+			if c.Arg("chars") == nil {
+				return python.Strip(text)
+			}
+			return strings.Trim(text, c.Text("chars"))
+		}),
+		onStr("center(width?)", func(c call, text string) string { return python.Pad(text, c.Int("width", 80), 'c') }),
 		onStr("indent(width?, first?, blank?)", indent),
 		onStr("truncate(length?, killwords?, end?, leeway?)", truncate),
 		onStr("wordwrap(width?, break_long_words?, wrapstring?, break_on_hyphens?)", wordwrap),

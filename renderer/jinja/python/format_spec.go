@@ -88,6 +88,11 @@ func FormatValue(v Value, specText string) string {
 	panic(Errorf("the format '%s' does not suit a value of type '%s'", specText, value.TypeName(v)))
 }
 
+// Pad is str.ljust, rjust or center, for an align of '<', '>' or 'c'.
+func Pad(text string, width int, align byte) string {
+	return formatSpec{align: align, width: width}.pad("", text)
+}
+
 func (s formatSpec) pad(prefix, body string) string {
 	gap := s.width - len(prefix) - utf8.RuneCountInString(body)
 	if gap <= 0 {

@@ -1,0 +1,50 @@
+// Package network holds the network functions: this machine's interfaces, and address arithmetic.
+package network
+
+import (
+	"context"
+	"os"
+
+	"natron/internal/job"
+	"natron/internal/value"
+	"natron/minion/grains"
+)
+
+// Functions returns the family.
+func Functions() []job.Function {
+	hardware := job.Query("network.hw_addr", "Returns an interface's hardware address.", describing(hardwareAddress))
+	addresses4 := job.Query("network.ip_addrs", "Returns the machine's IPv4 addresses.", ipv4.addresses)
+	addresses6 := job.Query("network.ip_addrs6", "Returns the machine's IPv6 addresses.", ipv6.addresses)
+	return []job.Function{
+		job.Query("network.interfaces", "Describes every interface.", interfaces),
+		job.Query("network.interface", "Describes an interface's IPv4 addresses.", describing(inet)),
+		job.Query("network.interface_ip", "Returns an interface's first IPv4 address.", describing(firstAddress)),
+		hardware, hardware.Alias("network.hwaddr"),
+		addresses4, addresses4.Alias("network.ipaddrs"), addresses6, addresses6.Alias("network.ipaddrs6"),
+		job.Query("network.subnets", "Returns the machine's IPv4 subnets.", ipv4.subnets),
+		job.Query("network.subnets6", "Returns the machine's IPv6 subnets.", ipv6.subnets),
+		job.Query("network.ip_networks", "Returns the machine's IPv4 networks.", ipv4.networks),
+		job.Query("network.ip_networks6", "Returns the machine's IPv6 networks.", ipv6.networks),
+		job.Query("network.in_subnet", "Says whether the machine has an address in a subnet.", inSubnet),
+		job.Query("network.ip_in_subnet", "Says whether an address is in a subnet.", addressInSubnet),
+		job.Query("network.calc_net", "Returns the network that an address is in.", calculateNetwork),
+		job.Query("network.convert_cidr", "Returns a network's address, netmask and broadcast address.", convertCIDR),
+		job.Query("network.is_private", "Says whether an address is private.", onAddress(isOfClass("private"))),
+		job.Query("network.is_loopback", "Says whether an address is a loopback address.", onAddress(isOfClass("loopback"))),
+		job.Query("network.reverse_ip", "Returns the name of an address's PTR record.", onAddress(reversePointer)),
+		job.Query("network.iphexval", "Returns an address in hexadecimal.", onAddress(hexadecimal)),
+		job.Query("network.routes", "Returns the main routing table.", routes),
+		job.Query("network.default_route", "Returns the default routes.", defaultRoutes),
+		job.Query("network.get_route", "Returns the route that packets to an address take.", routeTo),
+		job.Query("network.get_hostname", "Returns the host name.", hostname),
+		job.Query("network.get_fqdn", "Returns the fully qualified host name.", fqdn),
+		job.Define("network.connect", "Says whether a TCP port accepts connections.", connect),
+	}
+}
+
+func hostname(context.Context, *job.Env, job.NoArgs) (value.Value, error) { return os.Hostname() }
+
+func fqdn(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
+	name, err := os.Hostname()
+	return grains.FQDN(name), err
+}
