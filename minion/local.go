@@ -24,6 +24,15 @@ func newLocalLink(options Options) (Link, error) {
 	return localLink{source}, err
 }
 
+// NewLocalRunner is NewRunner for a minion that uses its own trees. It sets options.Link itself.
+func NewLocalRunner(ctx context.Context, options Options) (*Runner, error) {
+	var err error
+	if options.Link, err = newLocalLink(options); err != nil {
+		return nil, err
+	}
+	return NewRunner(ctx, options)
+}
+
 func (l localLink) Files(*job.Env) job.Files { return l.source.View() }
 
 func (l localLink) CompilePillar(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, error) {

@@ -14,7 +14,7 @@ import (
 // builtin returns the global that has a name, or nil.
 func builtin(name string, f *frame) value.Value {
 	switch name {
-	case "salt":
+	case "salt", "__salt__": // the second is how saltclass and pillar stacks spell it
 		return &saltFunctions{Opaque: "salt", thread: &f.Thread}
 	case "self":
 		return &self{Opaque: "TemplateReference", from: f}

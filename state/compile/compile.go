@@ -31,6 +31,7 @@ type Compiler struct {
 	files        map[fileKey]*source
 	spelt        map[fileKey]*source
 	nextOrder    int
+	incomplete   bool
 }
 
 // Problems are the faults of a tree. One that is from no file has an empty File.
@@ -79,6 +80,9 @@ func (c *Compiler) Empty() bool {
 	return len(c.declarations)+len(c.extensions)+len(c.excludes)+len(c.problems) == 0
 }
 
+// Incomplete reports whether an SLS could not be read or rendered, so that its states are missing.
+func (c *Compiler) Incomplete() bool { return c.incomplete }
+
 // High returns the declarations as they were written. The error is Problems.
 func (c *Compiler) High() (*value.Dict, error) {
 	c.verify()
@@ -115,8 +119,10 @@ func (c *Compiler) fail(at renderer.Position, format string, a ...any) *renderer
 	return problem
 }
 
-func (c *Compiler) warn(at renderer.Position, format string, a ...any) {
-	c.Warnings = append(c.Warnings, at.Errorf(format, a...))
+func (c *Compiler) warn(at renderer.Position, format string, a ...any) *renderer.Error {
+	warning := at.Errorf(format, a...)
+	c.Warnings = append(c.Warnings, warning)
+	return warning
 }
 
 // failWith records an error that may know its own line.

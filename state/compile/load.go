@@ -126,6 +126,7 @@ func (c *Compiler) load(ctx context.Context, r reference, depth int) *source {
 }
 
 func (c *Compiler) unreadable(r reference, err error) {
+	c.incomplete = true
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		c.failWith(r.position(), fmt.Sprintf("Reading SLS '%s:%s' failed: ", r.env, r.name), err)
@@ -147,6 +148,7 @@ func (c *Compiler) render(ctx context.Context, from *source, depth int) {
 	var err error
 	if from.document, err = renderer.Data(ctx, &env, request); err != nil {
 		c.failWith(renderer.Position{File: from.Path}, fmt.Sprintf("Rendering SLS '%s:%s' failed: ", from.Env, from.Name), err)
+		c.incomplete = true
 		return
 	}
 	data, ok := from.document.Value.(*value.Dict)

@@ -6,12 +6,15 @@ import (
 	"natron/internal/value"
 )
 
+// NoFunction is the Function of a chunk whose state declares none.
+const NoFunction = "__call__"
+
 // defaultFunctions makes a state without a function fail by itself when it runs, as in Salt.
 func (c *Compiler) defaultFunctions() {
 	for _, d := range c.declarations {
 		for _, s := range d.states {
 			if len(s.functions) == 0 {
-				s.functions = []string{"__call__"}
+				s.functions = []string{NoFunction}
 			}
 		}
 	}

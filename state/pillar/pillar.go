@@ -24,12 +24,19 @@ type Failure struct {
 	Cause   error  // may be nil
 }
 
+func (f Failure) Error() string {
+	if f.Cause == nil {
+		return f.Summary
+	}
+	return f.Summary + ": " + f.Cause.Error()
+}
+
+func (f Failure) Unwrap() error { return f.Cause }
+
 func (e *Error) Error() string {
 	lines := make([]string, len(e.Failures))
 	for i, failure := range e.Failures {
-		if lines[i] = failure.Summary; failure.Cause != nil {
-			lines[i] += ": " + failure.Cause.Error()
-		}
+		lines[i] = failure.Error()
 	}
 	return strings.Join(lines, "\n")
 }

@@ -28,7 +28,8 @@ func (c *compiler) renderIn(ctx context.Context, folder, path, pipeline string, 
 	env.Job = &job.Store{} // each folder has imports of its own
 	defer func() { err = errors.Join(err, env.Job.Close()) }()
 	env.Files = fileserver.NewRoots([]config.Root{{Env: "base", Folders: []string{filepath.Clean(folder)}}}, fileserver.RootsOptions{Process: env.Process})
-	variables.Set("minion_id", env.ID)
+	variables.Update(value.DictOf("minion_id", env.ID, "__grains__", env.Grains))
+	variables.SetLazy("__opts__", func() value.Value { return c.env.Config.Values().Clone() })
 	return renderer.Data(ctx, &env, renderer.Request{Saltenv: "base", Path: path, Source: source, Context: variables, Default: pipeline})
 }
 

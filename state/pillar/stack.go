@@ -11,6 +11,7 @@ import (
 	"natron/internal/args"
 	"natron/internal/value"
 	"natron/internal/yaml"
+	"natron/renderer/jinja/python"
 )
 
 // stack is one reading of the stack pillar: files that a templated list names, each of which sees
@@ -58,7 +59,14 @@ func (s *stack) lists(call args.Call) ([]string, error) {
 }
 
 func (s *stack) variables(list string) *value.Dict {
-	return value.DictOf("stack", s.data, "pillar", s.pillar, "pillarenv", s.env.Config.Get("pillarenv"), "__stack__", value.DictOf("cfg_path", list))
+	return value.DictOf("stack", s.data, "pillar", s.pillar, "pillarenv", s.env.Config.Get("pillarenv"), "__stack__", value.DictOf("cfg_path", list, "traverse", python.Def("traverse(data, key, default?, delimiter?)", traverse).Bind(nil)))
+}
+
+func traverse(c python.Call) value.Value {
+	if found, ok := value.Traverse(c.Arg("data"), value.Str(c.Arg("key")), value.Str(c.ArgOr("delimiter", ":"))); ok {
+		return found
+	}
+	return c.ArgOr("default", nil)
 }
 
 func (s *stack) readList(ctx context.Context, list string) error {

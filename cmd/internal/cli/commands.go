@@ -11,5 +11,6 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"salt-call", callCommand},
+		{"", lintCommand},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/lookup"
 	"natron/internal/value"
 	"natron/state/pillar"
 )
@@ -25,6 +26,7 @@ func Functions() []job.Function {
 		job.Query("pillar.obfuscate", "Returns the pillar's shape, with each value replaced by its type.", obfuscate),
 		job.Query("pillar.ls", "Lists the pillar's top keys.", list),
 		job.Query("pillar.keys", "Lists the keys of the dict at a path in the pillar.", keys),
+		job.Query("pillar.filter_by", "Picks the entry of a table whose key matches a pillar value.", filterBy),
 		job.Query("pillar.raw", "Returns the pillar as of its last refresh, or one top key of it.", raw),
 		job.Query("pillar.file_exists", "Reports whether a file is in this machine's pillar_roots.", fileExists),
 		job.Query("pillar.explain", "Shows which file and line set a value, and what that overrode.", explain),
@@ -171,6 +173,20 @@ func keys(ctx context.Context, env *job.Env, a pathArgs) (value.Value, error) {
 		return nil, fmt.Errorf("Pillar value in key %s is not a dict", a.Key)
 	}
 	return value.ListOf(d.Keys()...), nil
+}
+
+type filterArgs struct {
+	Table *value.Dict `arg:"lookup_dict,required" doc:"Entries by the pillar's value, which may be a glob."`
+	Key   string      `arg:"pillar,required" doc:"The path of that value."`
+	lookup.Options
+}
+
+func filterBy(ctx context.Context, env *job.Env, a filterArgs) (value.Value, error) {
+	data, err := env.Pillar(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return lookup.FilterBy(a.Table, data, a.Key, a.Options)
 }
 
 type rawArgs struct {
