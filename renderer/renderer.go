@@ -67,6 +67,8 @@ func stageNamed(name string) stage {
 		return yamlStage
 	case "json":
 		return jsonStage
+	case "stateconf":
+		return stateconfStage
 	case "text":
 		return textStage
 	}

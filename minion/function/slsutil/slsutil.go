@@ -73,10 +73,19 @@ type serializeArgs struct {
 }
 
 func dump(_ context.Context, _ *job.Env, a serializeArgs) (value.Value, error) {
-	if a.Format == "yaml" && !a.Options.Has("default_flow_style") {
-		a.Options.Set("default_flow_style", nil)
+	// Package serialize has the defaults of file.serialize; these are Python's own.
+	options := &value.Dict{}
+	switch a.Format {
+	case "yaml":
+		options.Set("default_flow_style", nil)
+	case "json":
+		options = value.DictOf("indent", nil, "sort_keys", false)
+		if a.Options.Get("indent") == nil {
+			options.Set("separators", value.Tuple{", ", ": "})
+		}
 	}
-	return serialize.Dump(a.Format, a.Value, a.Options)
+	options.Update(a.Options)
+	return serialize.Dump(a.Format, a.Value, options)
 }
 
 type deserializeArgs struct {
