@@ -76,7 +76,7 @@ type yamlOptions struct {
 
 func dumpYAML(data value.Value, o yamlOptions) (string, error) {
 	options := yaml.DumpOptions{
-		Indent: o.Indent, Width: o.Width, SortKeys: o.SortKeys, ASCII: !o.AllowUnicode,
+		Indent: o.Indent, Width: o.Width, SortKeys: o.SortKeys, ASCII: !o.AllowUnicode, Anchors: true,
 		ExplicitStart: o.ExplicitStart, ExplicitEnd: o.ExplicitEnd, Quote: (o.Style + "\x00")[0],
 	}
 	options.Flow = yaml.FlowStyle(o.Flow.Or(false))

@@ -9,6 +9,10 @@ import (
 // Dict is a mapping in insertion order. The zero Dict is empty, and a nil *Dict reads as empty.
 // Reading from several goroutines is safe; writing is not.
 type Dict struct {
+	// Ordered marks what Salt holds as an OrderedDict: the mappings of SLS and pillar files. Only
+	// the yaml filter tells the difference, by not sorting their keys. The wire drops the mark.
+	Ordered bool
+
 	entries []entry
 	byText  map[string]int // built once the dict outgrows a linear search
 	byOther map[any]int
@@ -189,7 +193,7 @@ func (e entry) isHole() bool {
 }
 
 // Clear removes every entry.
-func (d *Dict) Clear() { *d = Dict{} }
+func (d *Dict) Clear() { *d = Dict{Ordered: d.Ordered} }
 
 // All yields the entries in order. Keys that are added meanwhile are not yielded.
 func (d *Dict) All() iter.Seq2[Value, Value] {
@@ -253,7 +257,7 @@ func (d *Dict) Copy() *Dict {
 	if d == nil {
 		return &Dict{}
 	}
-	copied := &Dict{entries: slices.Clone(d.entries), holes: d.holes}
+	copied := &Dict{Ordered: d.Ordered, entries: slices.Clone(d.entries), holes: d.holes}
 	if d.byText != nil || d.byOther != nil {
 		copied.reindex()
 	}

@@ -26,9 +26,10 @@ const (
 // DumpOptions are the arguments of PyYAML's dump. The zero value is block style in insertion order.
 type DumpOptions struct {
 	Flow          Flow
-	Indent        int  // default 2
-	Width         int  // default 80; negative for no limit
-	SortKeys      bool // PyYAML sorts a plain dict, but not the ordered ones of SLS and pillar
+	Indent        int // default 2
+	Width         int // default 80; negative for no limit
+	SortKeys      bool
+	KeepOrdered   bool // SortKeys passes over a dict that is marked Ordered
 	ASCII         bool // escape everything outside ASCII: allow_unicode=False
 	Quote         byte // default_style: one of ' " | >, or 0
 	ExplicitStart bool
@@ -46,6 +47,9 @@ func Dump(v value.Value, options DumpOptions) (string, error) {
 	}
 	return emit(root, options), nil
 }
+
+// Unknown is a value that YAML has no form for. Salt writes it as NULL.
+type Unknown interface{ UnknownToYAML() }
 
 type kind int
 
@@ -80,7 +84,7 @@ func (r *representer) represent(v value.Value, depth int) (*node, error) {
 	}
 	switch v := v.(type) {
 	case *value.Dict:
-		return r.collection(v, &node{kind: mappingKind}, r.entries(v, r.options.SortKeys), depth)
+		return r.collection(v, &node{kind: mappingKind}, r.entries(v, r.options.SortKeys && (!v.Ordered || !r.options.KeepOrdered)), depth)
 	case *value.List:
 		return r.collection(v, &node{kind: sequenceKind}, v.Items, depth)
 	case value.Tuple:
@@ -150,6 +154,8 @@ func (r *representer) scalar(v value.Value) *node {
 	switch v := v.(type) {
 	case nil:
 		n.text, n.tag = "null", "!!null"
+	case Unknown:
+		n.text, n.tag = "NULL", "!!null"
 	case bool:
 		n.text, n.tag = strconv.FormatBool(v), "!!bool"
 	case int, *big.Int:

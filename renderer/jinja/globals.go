@@ -19,7 +19,7 @@ func builtin(name string, f *frame) value.Value {
 	case "self":
 		return &self{Opaque: "TemplateReference", from: f}
 	case "dict", "odict":
-		return dictType{Opaque: "type"}
+		return dictType{Opaque: "type", ordered: name == "odict"}
 	}
 	if function := globals()[name]; function != nil {
 		return function.Bind(f.page.shared)
@@ -53,11 +53,18 @@ func newDict(t *python.Thread, arguments args.Call) *value.Dict {
 	return d
 }
 
-// dictType is the global "dict".
-type dictType struct{ python.Opaque }
+// dictType is the global "dict" or "odict".
+type dictType struct {
+	python.Opaque
+	ordered bool
+}
 
 // Call implements python.Callable.
-func (dictType) Call(t *python.Thread, arguments args.Call) value.Value { return newDict(t, arguments) }
+func (d dictType) Call(t *python.Thread, arguments args.Call) value.Value {
+	made := newDict(t, arguments)
+	made.Ordered = d.ordered
+	return made
+}
 
 // Attr implements python.HasAttrs.
 func (dictType) Attr(name string) (value.Value, bool) {

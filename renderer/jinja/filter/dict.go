@@ -70,7 +70,7 @@ func keyChanger(verb string, change func(c call, existing, given Value) Value) *
 		last := len(keys) - 1
 		for _, key := range keys[:last] {
 			if d.Dict(key) == nil {
-				d.Set(key, &value.Dict{})
+				d.Set(key, &value.Dict{Ordered: c.Flag("ordered_dict")})
 			}
 			d = d.Dict(key)
 		}

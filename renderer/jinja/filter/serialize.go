@@ -68,7 +68,7 @@ func toJSON(c call) Value {
 }
 
 func dumpYAML(c call, v, flowStyle Value) string {
-	options := yaml.DumpOptions{Flow: yaml.FlowStyle(flowStyle), SortKeys: true, Anchors: true}
+	options := yaml.DumpOptions{Flow: yaml.FlowStyle(flowStyle), SortKeys: true, KeepOrdered: true, Anchors: true}
 	return strings.TrimSuffix(python.Strip(python.Must(yaml.Dump(c.Export(v), options))), "\n...")
 }
 

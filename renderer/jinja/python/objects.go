@@ -92,6 +92,9 @@ func (u *Undefined) Truth() bool {
 	return false
 }
 
+// UnknownToYAML implements yaml.Unknown.
+func (*Undefined) UnknownToYAML() {}
+
 // RefuseStrict raises a fault if v is undefined and not lenient.
 func RefuseStrict(v Value) {
 	if u, ok := v.(*Undefined); ok && !u.Lenient {
