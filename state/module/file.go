@@ -6,6 +6,7 @@ import (
 	"natron/state/module/cmd"
 	"natron/state/module/environ"
 	"natron/state/module/file"
+	"natron/state/module/git"
 	"natron/state/module/http"
 	"natron/state/module/ini"
 )
@@ -17,6 +18,7 @@ func fileFamilies() [][]state.Function {
 		cmd.Functions(),
 		environ.Functions(),
 		file.Functions(),
+		git.Functions(),
 		http.Functions(),
 		ini.Functions(),
 	}

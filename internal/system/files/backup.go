@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,9 +14,9 @@ import (
 	"natron/internal/job"
 )
 
-// BackupPrefix returns what the path of each backup of a file starts with. It is where Salt keeps
+// backupPrefix returns what the path of each backup of a file starts with. It is where Salt keeps
 // them, so that a site's older backups can still be restored.
-func BackupPrefix(env *job.Env, path string) string {
+func backupPrefix(env *job.Env, path string) string {
 	return filepath.Join(env.Config.Text("cachedir"), "file_backup", filepath.Clean("/"+path)) + "_"
 }
 
@@ -23,7 +24,7 @@ func BackupPrefix(env *job.Env, path string) string {
 func Backup(env *job.Env, path string) error {
 	now := time.Now()
 	stamp := fmt.Sprintf("%s_%06d_%d", strings.ReplaceAll(now.Format("Mon Jan 02 15:04:05"), " ", "_"), now.Nanosecond()/1000, now.Year())
-	copyPath := BackupPrefix(env, path) + stamp
+	copyPath := backupPrefix(env, path) + stamp
 	if err := os.MkdirAll(filepath.Dir(copyPath), 0o700); err != nil {
 		return err
 	}
@@ -32,6 +33,28 @@ func Backup(env *job.Env, path string) error {
 		return err
 	}
 	return syncPath(copyPath, unix.Fsync)
+}
+
+// OldCopy is one backup of a file.
+type OldCopy struct {
+	Path string
+	Time time.Time
+}
+
+// Backups returns a file's backups, newest first.
+func Backups(env *job.Env, path string) (copies []OldCopy) {
+	folder, prefix := filepath.Split(backupPrefix(env, path))
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		stamp, ok := strings.CutPrefix(entry.Name(), prefix)
+		if parts := strings.Split(stamp, "_"); ok && len(parts) == 6 {
+			if when, err := time.Parse("Jan 02 15:04:05 2006", parts[1]+" "+parts[2]+" "+parts[3]+"."+parts[4]+" "+parts[5]); err == nil {
+				copies = append(copies, OldCopy{folder + entry.Name(), when})
+			}
+		}
+	}
+	slices.SortFunc(copies, func(a, b OldCopy) int { return b.Time.Compare(a.Time) })
+	return copies
 }
 
 // Label returns a file's SELinux label.

@@ -1,0 +1,206 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"natron/internal/args"
+	"natron/internal/diff"
+	"natron/internal/job"
+	"natron/internal/pyre"
+	"natron/internal/system/files"
+	"natron/internal/textedit"
+	"natron/internal/value"
+	"natron/state/command"
+)
+
+func editing() []job.Function {
+	return []job.Function{
+		action("file.write", "Replace a file's content with some lines.", write),
+		action("file.append", "Add lines to the end of a file.", adding((*textedit.File).Append, "Wrote")),
+		action("file.prepend", "Add lines to the start of a file.", adding((*textedit.File).Prepend, "Prepended")),
+		action("file.replace", "Replace what a regular expression matches, and return the diff.", replace),
+		action("file.line", "Insert, replace or delete a line, and return the diff.", line),
+		action("file.blockreplace", "Replace the text between two marker lines, and return the diff.", blockreplace),
+		action("file.comment", "Comment out the lines that match.", commenting(true)),
+		action("file.uncomment", "Uncomment the lines that match.", commenting(false)),
+		action("file.comment_line", "Comment out the lines that match, or with cmnt=False uncomment them.", commenting(true)),
+		query("file.search", "Return whether a regular expression matches in a file.", search),
+		query("file.contains", "Return whether a file holds some text.", contains),
+		query("file.contains_regex", "Return whether a regular expression matches in any line of a file.", containsRegex),
+		job.Define("file.grep", "Run grep on a file or a glob, and return what cmd.run_all does.", grep),
+	}
+}
+
+type linesArgs struct {
+	pathArgs
+	Rest []value.Value `arg:",rest"`
+	Args []value.Value `arg:"args" doc:"The lines, if they look like keywords."`
+}
+
+func (a linesArgs) lines() []string { return value.Strings(value.Tuple(slices.Concat(a.Rest, a.Args))) }
+
+func write(_ context.Context, env *job.Env, path string, a linesArgs) (value.Value, error) {
+	return fmt.Sprintf(`Wrote %d lines to "%s"`, len(a.lines()), path), files.WriteText(env, path, textedit.Terminated(a.lines()), files.Perms{})
+}
+
+// edit loads a file and changes it, and saves it unless this is a dry run.
+func edit(env *job.Env, path string, dryRun bool, change func(*textedit.File) error) (*textedit.File, error) {
+	file, err := textedit.Load(path)
+	if err == nil {
+		err = change(file)
+	}
+	if err == nil && !dryRun {
+		err = file.Save(env)
+	}
+	return cmp.Or(file, &textedit.File{}), err
+}
+
+func adding(add func(*textedit.File, []string), verb string) func(context.Context, *job.Env, string, linesArgs) (value.Value, error) {
+	return func(_ context.Context, env *job.Env, path string, a linesArgs) (value.Value, error) {
+		file, err := textedit.Load(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		add(file, a.lines())
+		return fmt.Sprintf(`%s %d lines to "%s"`, verb, len(a.lines()), path), file.Save(env)
+	}
+}
+
+type replaceArgs struct {
+	pathArgs
+	textedit.Replace
+	DryRun     bool         `arg:"dry_run" doc:"Only return the diff."`
+	SearchOnly bool         `arg:"search_only" doc:"Only return whether the pattern matches."`
+	_          args.Ignored `arg:"preserve_inode,keyword"`
+}
+
+func replace(_ context.Context, env *job.Env, path string, a replaceArgs) (value.Value, error) {
+	if a.SearchOnly || a.IgnoreIfMissing && !files.Exists(path) {
+		return search(path, searchArgs{Pattern: a.Pattern, Flags: a.Flags, IgnoreIfMissing: a.IgnoreIfMissing})
+	}
+	file, err := edit(env, path, a.DryRun, a.Apply)
+	return file.Report(a.ShowChanges), err
+}
+
+type lineArgs struct {
+	pathArgs
+	textedit.Line
+}
+
+func line(_ context.Context, env *job.Env, path string, a lineArgs) (value.Value, error) {
+	if a.Quiet && !files.IsFile(path) {
+		return false, nil
+	}
+	file, err := edit(env, path, false, a.Apply)
+	return file.Report(a.ShowChanges && file.Changed()), err
+}
+
+type blockArgs struct {
+	pathArgs
+	textedit.Block
+	DryRun bool `arg:"dry_run" doc:"Only return the diff."`
+}
+
+func blockreplace(_ context.Context, env *job.Env, path string, a blockArgs) (value.Value, error) {
+	file, err := edit(env, path, a.DryRun, a.Apply)
+	return file.Report(a.ShowChanges), err
+}
+
+type commentArgs struct {
+	pathArgs
+	textedit.Comment
+	Cmnt *bool `arg:"cmnt" doc:"Whether to comment, or to uncomment."`
+}
+
+// commenting returns a function whose diff, as in Salt, holds only the lines that changed.
+func commenting(add bool) func(context.Context, *job.Env, string, commentArgs) (value.Value, error) {
+	return func(_ context.Context, env *job.Env, path string, a commentArgs) (value.Value, error) {
+		change := a.Remove
+		if *cmp.Or(a.Cmnt, &add) {
+			change = a.Add
+		}
+		file, err := edit(env, path, false, change)
+		if err != nil || !file.Changed() {
+			return false, err
+		}
+		var before, after []string
+		now := append(diff.Lines(file.Text), "")
+		for i, old := range diff.Lines(file.Before) {
+			if old != now[i] {
+				before, after = append(before, old), append(after, now[i])
+			}
+		}
+		return diff.OfLines(before, after), nil
+	}
+}
+
+type searchArgs struct {
+	pathArgs
+	Pattern         string       `arg:"pattern,required" doc:"A Python regular expression."`
+	Flags           value.Value  `arg:"flags" default:"MULTILINE" doc:"The pattern's flags, as a number or names."`
+	_               args.Ignored `arg:"bufsize"`
+	IgnoreIfMissing bool         `arg:"ignore_if_missing" doc:"Return False if the file is missing."`
+	Multiline       bool         `arg:"multiline" doc:"Add the MULTILINE flag."`
+}
+
+func search(path string, a searchArgs) (value.Value, error) {
+	file, err := textedit.Load(path)
+	if errors.Is(err, fs.ErrNotExist) && a.IgnoreIfMissing {
+		return false, nil
+	}
+	flags, flagsErr := pyre.ParseFlags(a.Flags)
+	if err = cmp.Or(err, flagsErr); err != nil {
+		return nil, err
+	}
+	if a.Multiline {
+		flags |= pyre.Multiline
+	}
+	return file.Search(a.Pattern, flags)
+}
+
+type containsArgs struct {
+	pathArgs
+	Text string `arg:"text|regex,required" doc:"What to look for."`
+}
+
+func contains(path string, a containsArgs) (value.Value, error) {
+	text, err := files.ReadText(path)
+	return err == nil && strings.Contains(text, strings.TrimSpace(a.Text)), nil
+}
+
+func containsRegex(path string, a containsArgs) (value.Value, error) {
+	re, err := pyre.Compile(a.Text, 0)
+	if err != nil {
+		return nil, err
+	}
+	text, _ := files.ReadText(path)
+	for line := range strings.Lines(text) {
+		if match, err := re.Search(line); match != nil || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+type grepArgs struct {
+	pathArgs
+	Pattern string   `arg:"pattern,required" doc:"The pattern, in grep's syntax."`
+	Options []string `arg:",rest"`
+}
+
+func grep(ctx context.Context, env *job.Env, a grepArgs) (value.Value, error) {
+	paths, _ := filepath.Glob(a.expanded(ctx, env))
+	if paths == nil {
+		paths = []string{a.Path}
+	}
+	words := slices.Concat([]string{"grep"}, strings.Fields(strings.Join(a.Options, " ")), []string{"--", a.Pattern}, paths)
+	result, err := command.Options{}.Run(ctx, env, value.ListFrom(words))
+	return job.Exit{Value: result.Dict(), Code: result.Code}, err
+}
