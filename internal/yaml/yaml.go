@@ -72,6 +72,8 @@ func parseTree(text []byte) (*syntax.Node, error) {
 	var document, next syntax.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, nil
+	} else if fault, ok := errors.AsType[*syntax.LoadError](err); ok && fault.Message == misplacedValue {
+		return parseDedented(text, syntaxError(text, err))
 	} else if err != nil {
 		return nil, syntaxError(text, err)
 	}
