@@ -1,7 +1,6 @@
 package jinja
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
@@ -79,19 +78,7 @@ func rangeOf(c python.Call) value.Value {
 	if step == 0 {
 		panic(python.Errorf("the step of range() must not be zero"))
 	}
-	view := &python.View{Kind: "range", Text: strings.Replace(fmt.Sprintf("range(%d, %d, %d)", start, stop, step), ", 1)", ")", 1)}
-	if (step > 0) != (start < stop) || start == stop {
-		return view
-	}
-	// Unsigned arithmetic holds the distance between any two ints.
-	count := (uint(max(start, stop)-min(start, stop))-1)/uint(max(step, -step)) + 1
-	python.CheckItems(int(min(count, python.MaxItems+1)))
-	c.Step(int(count / 4))
-	view.Items = make([]value.Value, count)
-	for i := range view.Items {
-		view.Items[i] = start + i*step
-	}
-	return view
+	return python.Range{Start: start, Stop: stop, Step: step}
 }
 
 type cycler struct {

@@ -45,7 +45,7 @@ func isCollection(v Value) bool { return !is[string](python.Plain(v)) && python.
 // isMutable reports whether Salt's set filters give a list for v, rather than a set.
 func isMutable(v Value) bool {
 	view, isView := v.(*python.View)
-	return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) || (isView && (view.Kind == "dict_keys" || view.Kind == "dict_items"))
+	return is[*value.List](v) || is[*value.Dict](v) || is[*value.Set](v) || (isView && view.Kind != python.Values)
 }
 
 // bag is a set that also holds values that cannot be hashed.

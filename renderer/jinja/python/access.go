@@ -113,11 +113,9 @@ func (t *Thread) Item(object, key Value) Value {
 
 // indexable returns the items of a sequence that has positions, other than text.
 func indexable(object Value) ([]Value, bool) {
-	switch object := object.(type) {
-	case *value.List, value.Tuple, value.Bytes, *Record:
+	switch object.(type) {
+	case *value.List, value.Tuple, value.Bytes, Range, *Record:
 		return members(object), true
-	case *View:
-		return object.Items, object.Kind == "range"
 	}
 	return nil, false
 }
@@ -266,6 +264,10 @@ func (t *Thread) Contains(container, item Value) bool {
 	case value.Bytes:
 		if part, ok := item.(value.Bytes); ok {
 			return strings.Contains(string(container), string(part))
+		}
+	case *View:
+		if container.Kind == Keys && value.Hashable(item) {
+			return t.Contains(container.dict, item)
 		}
 	case Container:
 		return container.Contains(item)

@@ -132,6 +132,9 @@ func FromKeys() *Func {
 }
 
 func dictMethods() []*Func {
+	view := func(signature, kind string) *Func {
+		return Def(signature, on(func(_ Call, d *value.Dict) Value { return &View{Kind: kind, dict: d} }))
+	}
 	return []*Func{
 		FromKeys(),
 		Def("get(key, default?)", on(func(c Call, d *value.Dict) Value {
@@ -140,15 +143,7 @@ func dictMethods() []*Func {
 			}
 			return c.Arg("default")
 		})),
-		Def("keys()", on(func(_ Call, d *value.Dict) Value { return &View{Kind: "dict_keys", Items: d.Keys()} })),
-		Def("items()", on(func(_ Call, d *value.Dict) Value { return &View{Kind: "dict_items", Items: Pairs(d)} })),
-		Def("values()", on(func(_ Call, d *value.Dict) Value {
-			view := &View{Kind: "dict_values", Items: make([]Value, 0, d.Len())}
-			for _, item := range d.All() {
-				view.Items = append(view.Items, item)
-			}
-			return view
-		})),
+		view("keys()", Keys), view("values()", Values), view("items()", Items),
 		Def("update(*, **)", changing(func(c Call, d *value.Dict) { c.Update(d, c.Call) })),
 		Def("copy()", on(func(_ Call, d *value.Dict) Value { return d.Copy() })),
 		Def("clear()", changing(func(_ Call, d *value.Dict) { d.Clear() })),
@@ -187,45 +182,4 @@ func popPair(c Call, d *value.Dict) Value {
 	}
 	item, _ := d.Delete(key)
 	return value.Tuple{key, item}
-}
-
-// SetOf returns a set of items, and refuses any that cannot be hashed.
-func SetOf(items []Value) *value.Set {
-	set := &value.Set{}
-	for _, item := range items {
-		set.Add(Key(item))
-	}
-	return set
-}
-
-// keep returns the items that are in other, or those that are not.
-func keep(items []Value, other *value.Set, inOther bool) *value.Set {
-	return SetOf(slices.DeleteFunc(slices.Clone(items), func(item Value) bool { return other.Has(Key(item)) != inOther }))
-}
-
-func setMethods() []*Func {
-	binary := func(name string, method func(a, b *value.Set) Value) *Func {
-		return Def(name+"(other)", on(func(c Call, s *value.Set) Value { return method(s, SetOf(c.Items(c.Arg("other")))) }))
-	}
-	return []*Func{
-		Def("add(item)", changing(func(c Call, s *value.Set) { s.Add(Key(c.Arg("item"))) })),
-		Def("discard(item)", changing(func(c Call, s *value.Set) { s.Remove(Key(c.Arg("item"))) })),
-		Def("remove(item)", changing(func(c Call, s *value.Set) {
-			if !s.Remove(Key(c.Arg("item"))) {
-				panic(Errorf("%s is not in the set", value.Repr(c.Arg("item"))))
-			}
-		})),
-		Def("update(items)", changing(func(c Call, s *value.Set) { *s = *SetOf(concat(s.Items(), c.Items(c.Arg("items")))) })),
-		Def("clear()", changing(func(_ Call, s *value.Set) { *s = value.Set{} })),
-		Def("copy()", func(c Call) Value { return SetOf(c.Items(c.Self)) }),
-		binary("union", func(a, b *value.Set) Value { return SetOf(concat(a.Items(), b.Items())) }),
-		binary("intersection", func(a, b *value.Set) Value { return keep(a.Items(), b, true) }),
-		binary("difference", func(a, b *value.Set) Value { return keep(a.Items(), b, false) }),
-		binary("symmetric_difference", func(a, b *value.Set) Value {
-			return keep(concat(a.Items(), b.Items()), keep(a.Items(), b, true), false)
-		}),
-		binary("issubset", func(a, b *value.Set) Value { return keep(a.Items(), b, false).Len() == 0 }),
-		binary("issuperset", func(a, b *value.Set) Value { return keep(b.Items(), a, false).Len() == 0 }),
-		binary("isdisjoint", func(a, b *value.Set) Value { return keep(a.Items(), b, true).Len() == 0 }),
-	}
 }

@@ -30,7 +30,7 @@ func (t *Thread) export(v Value, depth int) (exported Value, changed bool) {
 	switch v := v.(type) {
 	case Markup:
 		return string(v), true
-	case *View, *Record, *Generator:
+	case Range, *View, *Record, *Generator:
 		items, _ := t.exportItems(t.Items(v), depth)
 		return value.ListFrom(items), true
 	case *value.List:

@@ -51,6 +51,27 @@ func (t *Thread) over(items *[]Value) Iterator {
 	}
 }
 
+func (t *Thread) counted(count int, at func(int) Value) Iterator {
+	i := 0
+	return func() (Value, bool) {
+		if i == count {
+			return nil, false
+		}
+		t.Step(1)
+		i++
+		return at(i - 1), true
+	}
+}
+
+func collect(count int, at func(int) Value) []Value {
+	CheckItems(count)
+	items := make([]Value, count)
+	for i := range items {
+		items[i] = at(i)
+	}
+	return items
+}
+
 // Iterate is Python's iter(v).
 func (t *Thread) Iterate(v Value) Iterator {
 	switch v := v.(type) {
@@ -58,6 +79,10 @@ func (t *Thread) Iterate(v Value) Iterator {
 		return t.over(&v.Items)
 	case *Generator:
 		return v.next
+	case Range:
+		return t.counted(v.Len(), v.at)
+	case *View:
+		return t.counted(v.Len(), v.reader())
 	}
 	items := members(v)
 	return t.over(&items)
@@ -66,7 +91,11 @@ func (t *Thread) Iterate(v Value) Iterator {
 // Items returns all that iterating over v gives. The caller must not change the slice.
 func (t *Thread) Items(v Value) []Value {
 	if g, ok := v.(*Generator); ok {
-		return slices.Collect(g.next.All)
+		items := &value.List{}
+		for item := range g.next.All {
+			Extend(items, item)
+		}
+		return items.Items
 	}
 	items := members(v)
 	t.Step(len(items) / 16)
@@ -81,18 +110,15 @@ func members(v Value) []Value {
 	case *value.Dict:
 		return v.Keys()
 	case *View:
-		return v.Items
+		return collect(v.Len(), v.reader())
+	case Range:
+		return collect(v.Len(), v.at)
 	case *Record:
-		return v.Items
+		return v.items
 	case string:
 		return characters(v)
 	case value.Bytes:
-		CheckItems(len(v))
-		items := make([]Value, len(v))
-		for i := range items {
-			items[i] = int(v[i])
-		}
-		return items
+		return collect(len(v), func(i int) Value { return int(v[i]) })
 	case *Undefined:
 		RefuseStrict(v)
 		return nil
@@ -118,7 +144,7 @@ func characters(text string) []Value {
 func IsIterable(v Value) bool {
 	RefuseStrict(v)
 	switch v.(type) {
-	case string, Markup, value.Bytes, *value.List, value.Tuple, *value.Dict, *value.Set, *View, *Record, *Generator, *Undefined:
+	case string, Markup, value.Bytes, *value.List, value.Tuple, *value.Dict, *value.Set, Range, *View, *Record, *Generator, *Undefined:
 		return true
 	}
 	return false
@@ -133,7 +159,7 @@ func Len(v Value) int {
 		return len(v)
 	case interface{ Len() int }:
 		return v.Len()
-	case *value.List, value.Tuple, *View, *Record, *Undefined:
+	case *value.List, value.Tuple, *Record, *Undefined:
 		return len(members(v))
 	}
 	panic(Errorf("object of type '%s' has no len()", value.TypeName(v)))

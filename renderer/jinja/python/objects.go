@@ -158,57 +158,6 @@ func Plain(v Value) Value {
 	return v
 }
 
-// View is a range, or the keys, values or items of a dict: it has a length, but is no list.
-type View struct {
-	Kind  string
-	Items []Value
-	Text  string // how it prints, if not as its kind and items
-}
-
-// TypeName implements value.Object.
-func (v *View) TypeName() string { return v.Kind }
-
-// Str implements value.Object.
-func (v *View) Str() string { return v.Repr() }
-
-// Truth implements value.Object.
-func (v *View) Truth() bool { return len(v.Items) > 0 }
-
-// Repr implements value.Object.
-func (v *View) Repr() string {
-	if v.Text != "" {
-		return v.Text
-	}
-	return v.Kind + "(" + value.Repr(value.ListOf(v.Items...)) + ")"
-}
-
-// Record is a tuple whose items also have names, as groupby gives.
-type Record struct {
-	View
-	Names []string
-}
-
-// NewRecord returns a record of the items.
-func NewRecord(names []string, items ...Value) *Record {
-	return &Record{View: View{Kind: "tuple", Items: items}, Names: names}
-}
-
-// Str implements value.Object.
-func (r *Record) Str() string { return r.Repr() }
-
-// Repr implements value.Object.
-func (r *Record) Repr() string { return value.Repr(value.Tuple(r.Items)) }
-
-// Attr implements HasAttrs.
-func (r *Record) Attr(name string) (Value, bool) {
-	for i, candidate := range r.Names {
-		if candidate == name {
-			return r.Items[i], true
-		}
-	}
-	return nil, false
-}
-
 // Namespace is what namespace() returns: the one object whose attributes can be set.
 type Namespace struct {
 	Opaque

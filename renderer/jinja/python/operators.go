@@ -25,10 +25,10 @@ func comparableForm(v Value) Value {
 	case Markup:
 		return string(v)
 	case *Record:
-		return value.Tuple(v.Items)
+		return v.items
 	case *View:
-		if v.Kind == "dict_keys" {
-			return value.SetOf(v.Items...)
+		if v.Kind == Keys {
+			return value.SetOf(v.dict.Keys()...)
 		}
 	}
 	return v
