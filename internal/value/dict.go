@@ -27,7 +27,8 @@ type hole struct{}
 // lazy is an entry's value that is worked out when it is first read.
 type lazy struct{ get func() Value }
 
-const linearSearchLimit = 8
+// linearSearchLimit is above the size of a typical chunk or result, which then needs no map.
+const linearSearchLimit = 16
 
 // NewDict returns an empty dict with room for size entries.
 func NewDict(size int) *Dict { return &Dict{entries: make([]entry, 0, size)} }

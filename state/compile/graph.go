@@ -80,7 +80,7 @@ type Graph struct {
 func newGraph(chunks []*Chunk, stateless map[string][]string, disabled []string) *Graph {
 	g := &Graph{
 		Chunks:    slices.DeleteFunc(chunks, func(chunk *Chunk) bool { return chunk.repeated }),
-		groups:    map[Reference]*Group{},
+		groups:    make(map[Reference]*Group, len(chunks)),
 		stateless: stateless,
 	}
 	for i, chunk := range g.Chunks {
