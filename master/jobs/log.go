@@ -1,0 +1,197 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"natron/internal/job"
+	"natron/transport"
+)
+
+// A record is one or more messages. Each starts with the format's version and with flags, so that a
+// record that a crash cut short is recognised and passed over.
+const (
+	formatVersion      = 1
+	firstPiece    byte = 1
+	lastPiece     byte = 2
+	pieceSize          = 960 << 10
+)
+
+// Log is the stored history of jobs.
+type Log struct {
+	store  *transport.Store
+	stream jetstream.Stream
+}
+
+// OpenLog opens the log, and sets how much it keeps. Zero means no limit.
+func OpenLog(ctx context.Context, store *transport.Store, maxAge time.Duration, maxBytes int) (*Log, error) {
+	stream, err := store.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
+		Name: transport.LogStream, Subjects: []string{transport.LogSubjects}, Replicas: store.Replicas,
+		MaxAge: maxAge, MaxBytes: int64(maxBytes), AllowDirect: true, AllowRollup: true,
+		Duplicates: 100 * time.Millisecond, // the least there can be: nothing here has a message id
+	})
+	return &Log{store: store, stream: stream}, err
+}
+
+// pieces cuts a record into messages.
+func pieces(record any) [][]byte {
+	var messages [][]byte
+	for piece := range slices.Chunk(transport.Marshal(record), pieceSize) {
+		messages = append(messages, slices.Concat([]byte{formatVersion, 0}, piece))
+	}
+	messages[0][1] |= firstPiece
+	messages[len(messages)-1][1] |= lastPiece
+	return messages
+}
+
+// scan visits each whole record that matches filter, and returns where the next scan should start.
+func scan[Record any](ctx context.Context, l *Log, filter string, from uint64, visit func(Record) error) (uint64, error) {
+	var partial []byte
+	err := l.store.Scan(ctx, l.stream, filter, from, func(message transport.Stored) error {
+		if len(message.Data) < 2 || message.Data[0] != formatVersion {
+			return fmt.Errorf("record %d of the job history was written by a later release of Natron", message.Sequence)
+		}
+		flags, piece := message.Data[1], message.Data[2:]
+		if flags&firstPiece != 0 {
+			partial = piece
+		} else if partial != nil {
+			partial = append(partial, piece...)
+		}
+		if flags&lastPiece == 0 || partial == nil {
+			return nil
+		}
+		var record Record
+		if err := transport.Unmarshal(partial, &record); err != nil {
+			return fmt.Errorf("record %d of the job history: %w", message.Sequence, err)
+		}
+		partial, from = nil, message.Sequence+1
+		return visit(record)
+	})
+	return from, err
+}
+
+// ErrUnknownJob reports a job that never was, or is no longer kept.
+var ErrUnknownJob = errors.New("no such job is in the history")
+
+// Head returns a job's description.
+func (l *Log) Head(ctx context.Context, jid string) (Head, error) {
+	var head Head
+	if _, err := job.TimeOfJID(jid); err != nil {
+		return head, fmt.Errorf("%w: %w", ErrUnknownJob, err)
+	}
+	_, err := scan(ctx, l, transport.LogHead(jid), 0, func(found Head) error {
+		head = found
+		return nil
+	})
+	if err == nil && head.Job.JID == "" {
+		err = fmt.Errorf("%s: %w", jid, ErrUnknownJob)
+	}
+	return head, err
+}
+
+// Heads visits every job's description, in the order in which they were stored.
+func (l *Log) Heads(ctx context.Context, visit func(Head) error) error {
+	_, err := scan(ctx, l, transport.LogHeads, 0, visit)
+	return err
+}
+
+// Reader reads a job's results in order, and goes on from where it stopped.
+type Reader struct {
+	log        *Log
+	jid        string
+	withValues bool
+	next       uint64
+	parts      map[string][][]byte
+}
+
+// Reader returns a reader at the start of a job's results.
+func (l *Log) Reader(jid string, withValues bool) *Reader {
+	return &Reader{log: l, jid: jid, withValues: withValues, parts: map[string][][]byte{}}
+}
+
+// Read visits the results that are stored by now, a pack at a time, with large values put together.
+func (r *Reader) Read(ctx context.Context, visit func([]Result) error) (err error) {
+	r.next, err = scan(ctx, r.log, transport.LogResults(r.jid), r.next, func(pack []Result) error {
+		whole := pack[:0]
+		for _, result := range pack {
+			earlier := r.parts[result.Minion]
+			switch {
+			case !r.withValues:
+				result.Outcome.Value = nil
+			case result.Part != nil:
+				r.parts[result.Minion] = append(earlier[:min(result.Parts, len(earlier))], result.Part)
+			case result.Parts > 0:
+				result.Outcome.Value = slices.Concat(append(earlier[:min(result.Parts, len(earlier))], result.Outcome.Value)...)
+				delete(r.parts, result.Minion)
+			}
+			if result.Part == nil {
+				result.Parts = 0
+				whole = append(whole, result)
+			}
+		}
+		return visit(whole)
+	})
+	return err
+}
+
+// View returns a job as the log has it.
+func (l *Log) View(ctx context.Context, jid string, withValues bool) (*View, error) {
+	head, err := l.Head(ctx, jid)
+	if err != nil {
+		return nil, err
+	}
+	return l.ViewOf(ctx, head, withValues)
+}
+
+// ViewOf is View for a caller that has the job's head.
+func (l *Log) ViewOf(ctx context.Context, head Head, withValues bool) (*View, error) {
+	view := NewView(head)
+	return view, l.Reader(head.Job.JID, withValues).Read(ctx, func(results []Result) error {
+		for _, result := range results {
+			view.Apply(result)
+		}
+		return nil
+	})
+}
+
+// erasePayload overwrites a job's unmasked arguments on disk.
+func (l *Log) erasePayload(ctx context.Context, jid string) error {
+	return l.store.Scan(ctx, l.stream, transport.LogPayload(jid), 0, func(message transport.Stored) error {
+		return l.stream.SecureDeleteMsg(ctx, message.Sequence)
+	})
+}
+
+// Import adds a job from a backup, unless the log has it. The job never runs again: whatever was
+// open is closed, and its head is written last, so that a master cannot see it half done.
+func (l *Log) Import(ctx context.Context, head Head, results []Result) error {
+	jid := head.Job.JID
+	if _, err := l.Head(ctx, jid); !errors.Is(err, ErrUnknownJob) {
+		return err
+	}
+	view := NewView(head)
+	for _, result := range results {
+		view.Apply(result)
+	}
+	for id, standing := range view.Minions {
+		if !standing.Outcome.Status.Ended() {
+			results = append(results, Result{Minion: id, At: time.Now().UnixNano(),
+				Outcome: transport.Unanswered(job.Lost, "The job was still open when the backup was made")})
+		}
+	}
+	for _, record := range []record{{transport.LogResults(jid), results}, {transport.LogHead(jid), head}} {
+		for _, piece := range pieces(record.content) {
+			if err := l.store.CheckRoom(len(piece)); err != nil {
+				return err
+			}
+			if _, err := l.store.Publish(ctx, record.subject, piece); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

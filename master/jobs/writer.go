@@ -1,0 +1,188 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"natron/transport"
+)
+
+type record struct {
+	subject string
+	content any
+}
+
+// commit is what is written in one go. Results that wait together share a message and its sync.
+type commit struct {
+	records []record
+	results map[string][]Result
+	after   []func()
+	done    chan struct{}
+	err     error
+}
+
+// wait returns once the commit is on disk.
+func (c *commit) wait(ctx context.Context) error {
+	select {
+	case <-c.done:
+		return c.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// writer is the log's only writer. Each message names the one before it, so a master that has lost
+// its place cannot write, and learns so.
+type writer struct {
+	log  *Log
+	last uint64
+	wake chan struct{}
+
+	mu       sync.Mutex
+	next     *commit
+	watchers map[string][]chan struct{}
+}
+
+func newWriter(log *Log, last uint64) *writer {
+	return &writer{log: log, last: last, wake: make(chan struct{}, 1), watchers: map[string][]chan struct{}{}}
+}
+
+// add lets fill add to the next commit, and returns that. Commits reach the disk in order.
+func (w *writer) add(fill func(*commit)) *commit {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.next == nil {
+		w.next = &commit{results: map[string][]Result{}, done: make(chan struct{})}
+		w.wake <- struct{}{}
+	}
+	fill(w.next)
+	return w.next
+}
+
+func (w *writer) addRecord(subject string, content any) *commit {
+	return w.add(func(c *commit) { c.records = append(c.records, record{subject, content}) })
+}
+
+func (w *writer) addResult(jid string, result Result) *commit {
+	return w.add(func(c *commit) { c.results[jid] = append(c.results[jid], result) })
+}
+
+// then has after called, on the writer's goroutine, once all that was added so far is on disk.
+func (w *writer) then(after func()) *commit {
+	return w.add(func(c *commit) { c.after = append(c.after, after) })
+}
+
+// run writes until ctx ends or a write fails. After a failure nothing is sure, so the caller must
+// start again from the log.
+func (w *writer) run(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-w.wake:
+		}
+		w.mu.Lock()
+		c := w.next
+		w.next = nil
+		w.mu.Unlock()
+		if err := w.write(ctx, c); err != nil {
+			c.err = fmt.Errorf("the job history cannot be written: %w: %w", err, transport.ErrTryLater)
+			close(c.done)
+			return c.err
+		}
+		close(c.done)
+		for _, after := range c.after {
+			after()
+		}
+	}
+}
+
+func (w *writer) write(ctx context.Context, c *commit) error {
+	for _, record := range c.records {
+		if record.subject != transport.LogCheckpoint {
+			if err := w.append(ctx, record); err != nil {
+				return err
+			}
+		}
+	}
+	for jid, results := range c.results {
+		for len(results) > 0 {
+			count := packSize(results)
+			if err := w.append(ctx, record{transport.LogResults(jid), results[:count]}); err != nil {
+				return err
+			}
+			results = results[count:]
+		}
+		w.notify(jid)
+	}
+	// A checkpoint leaves out the jobs that have ended, so it follows their results.
+	for _, record := range c.records {
+		if record.subject == transport.LogCheckpoint {
+			if err := w.append(ctx, record); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// packSize returns how many of the results fit in one message, but at least one.
+func packSize(results []Result) int {
+	const overhead = 64
+	size := 0
+	for i, result := range results {
+		size += overhead + len(result.Minion) + len(result.Outcome.Value) + len(result.Part) + len(result.Note)
+		if size > pieceSize {
+			return max(i, 1)
+		}
+	}
+	return len(results)
+}
+
+func (w *writer) append(ctx context.Context, r record) error {
+	all := pieces(r.content)
+	for _, piece := range all {
+		message := nats.NewMsg(r.subject)
+		message.Data = piece
+		if r.subject == transport.LogCheckpoint && len(all) == 1 {
+			message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
+		}
+		ack, err := w.log.store.PublishMsg(ctx, message, jetstream.WithExpectLastSequence(w.last))
+		if err != nil {
+			return err
+		}
+		w.last = ack.Sequence
+	}
+	return nil
+}
+
+// watch returns a channel that gets a signal after results of the job are written.
+func (w *writer) watch(jid string) (signal <-chan struct{}, stop func()) {
+	own := make(chan struct{}, 1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.watchers[jid] = append(w.watchers[jid], own)
+	return own, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.watchers[jid] = slices.DeleteFunc(w.watchers[jid], func(c chan struct{}) bool { return c == own }); len(w.watchers[jid]) == 0 {
+			delete(w.watchers, jid)
+		}
+	}
+}
+
+func (w *writer) notify(jid string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, watcher := range w.watchers[jid] {
+		select {
+		case watcher <- struct{}{}:
+		default:
+		}
+	}
+}
