@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"io"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
@@ -45,3 +46,6 @@ func Marshal(message any) []byte {
 
 // Unmarshal decodes a message, and passes over fields that a later release added.
 func Unmarshal(data []byte, message any) error { return lenient().Unmarshal(data, message) }
+
+// NewDecoder reads a sequence of messages, as Unmarshal reads one.
+func NewDecoder(from io.Reader) *cbor.Decoder { return lenient().NewDecoder(from) }

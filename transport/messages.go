@@ -60,6 +60,7 @@ type Grains struct{ Grains value.Encoded }
 type PillarRequest struct {
 	JID       string `cbor:",omitempty"`
 	Pillarenv string `cbor:",omitempty"`
+	Usual     string `cbor:",omitempty"` // the pillarenv that the minion is configured with
 	Saltenv   string `cbor:",omitempty"`
 	Tops      bool   `cbor:",omitempty"`
 	Grains    value.Encoded

@@ -49,7 +49,7 @@ func ServeCommand(ctx context.Context, conn io.ReadWriteCloser, uid int, handle 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var command Command
-	err := lenient().NewDecoder(io.LimitReader(conn, maxCommandSize)).Decode(&command)
+	err := NewDecoder(io.LimitReader(conn, maxCommandSize)).Decode(&command)
 	if err == nil && command.Version != operatorVersion {
 		err = errors.New("the command and the running master are of different releases; restart the master")
 	}
@@ -97,7 +97,7 @@ func Send[Message any](ctx context.Context, o Operator, name string, body any, r
 		return fmt.Errorf("the command is larger than %d MiB", maxCommandSize>>20)
 	}
 	_, _ = conn.Write(command) // a master that refuses early has still sent its reason
-	for frames := lenient().NewDecoder(conn); ; {
+	for frames := NewDecoder(conn); ; {
 		var next frame
 		var message Message
 		switch err := frames.Decode(&next); {

@@ -101,7 +101,8 @@ func masterDefaults() *value.Dict {
 		"keep_jobs_seconds", 86400,
 		"keep_jobs_bytes", 10<<30,
 		"max_return_bytes", 256<<20,
-		"lost_after_seconds", 60,
+		"gather_job_timeout", 10,
+		"cluster_pool_port", 4520,
 		"cli_summary", false,
 		"peer", value.DictOf(),
 		"peer_run", value.DictOf(),
@@ -122,5 +123,6 @@ func minionDefaults() *value.Dict {
 		"minion_id_lowercase", false,
 		"transport", "nats",
 		"startup_states", "",
+		"shutdown_wait_seconds", 30,
 	)
 }

@@ -57,3 +57,13 @@ type Outcome struct {
 func Failure(fault Fault, format string, a ...any) Outcome {
 	return Outcome{Status: Failed, Fault: fault, Code: 1, Value: fmt.Sprintf(format, a...)}
 }
+
+// IsStatus reports whether name is the String of a Status.
+func IsStatus(name string) bool {
+	for status := Lost; status <= Expired; status++ {
+		if status.String() == name {
+			return true
+		}
+	}
+	return false
+}

@@ -275,3 +275,15 @@ func (d *Dict) Settled() *Dict {
 	}
 	return settled
 }
+
+// Without returns a Copy that lacks some keys, without working out their values.
+func (d *Dict) Without(keys ...string) *Dict {
+	rest := d.Copy()
+	for _, key := range keys {
+		if rest.Has(key) {
+			rest.Set(key, nil)
+			rest.Delete(key)
+		}
+	}
+	return rest
+}

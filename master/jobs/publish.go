@@ -119,7 +119,7 @@ func (e *Engine) sortOut(open *openJob, unknown []string) {
 }
 
 func (e *Engine) expected(id string) bool {
-	return time.Since(e.started) < returnGrace && e.options.Expected(id)
+	return e.JustStarted() && e.options.Expected(id)
 }
 
 // announce sends a job whose head is on disk.
@@ -198,3 +198,6 @@ func (e *Engine) cancelWaiting(open *openJob, reason string) (cancelled []string
 	}
 	return cancelled
 }
+
+// JustStarted reports whether minions may still be on their way back to this master.
+func (e *Engine) JustStarted() bool { return time.Since(e.started) < returnGrace }

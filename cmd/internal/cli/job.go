@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"natron/cmd/internal/output"
+	"natron/internal/args"
+	"natron/internal/job"
+	"natron/internal/value"
+	"natron/master"
+	"natron/master/jobs"
+	"natron/transport"
+)
+
+type jobOptions struct {
+	operatorFlags
+	show                   showOptions
+	watch, cancel, changes bool
+	filters                map[string]*string // by argument of jobs.status
+	statuses               []string
+	limit                  int
+}
+
+func jobCommand() *cobra.Command {
+	o := jobOptions{filters: map[string]*string{}}
+	command := &cobra.Command{
+		Use:     "job [flags] [JID]",
+		Short:   "List jobs, or show, follow or cancel one",
+		Example: "  natron job --status failed --since 2h\n  natron job 20250131140000123456 --changes",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    o.run,
+	}
+	flags := command.Flags()
+	flags.BoolVar(&o.watch, "watch", false, "print the job's results, and wait for the rest")
+	flags.BoolVar(&o.cancel, "cancel", false, "stop the job wherever it has not started")
+	flags.BoolVar(&o.changes, "changes", false, "group the minions whose changes are the same")
+	o.filters["search_function"] = flags.String("function", "", "list only jobs whose function matches this `glob`")
+	o.filters["minion"] = flags.String("minion", "", "list only jobs for a minion that matches this `glob`")
+	o.filters["user"] = flags.String("user", "", "list only jobs that this `user` started")
+	o.filters["start_time"] = flags.String("since", "", "list only jobs from this `time` or age on, such as 2h")
+	flags.StringSliceVar(&o.statuses, "status", nil, "list only jobs with a minion that is waiting, running, succeeded, failed, killed, expired or lost")
+	flags.IntVarP(&o.limit, "limit", "n", 20, "list this many of the latest jobs; 0 for all")
+	command.MarkFlagsMutuallyExclusive("watch", "cancel", "changes")
+	o.show.add(command)
+	o.operatorFlags.add(command)
+	return command
+}
+
+func (o *jobOptions) run(command *cobra.Command, words []string) error {
+	ctx := command.Context()
+	s, err := o.open("natron")
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(words) == 0 && (o.watch || o.cancel || o.changes):
+		return usageError(command, errors.New("expected a job's id"))
+	case len(words) == 0:
+		return o.list(ctx, s)
+	case o.cancel:
+		cancelled, err := s.query(ctx, "jobs.cancel", args.Of(words[0]))
+		if err == nil {
+			fmt.Printf("Cancelled on %d minions. Where it is running, stop it with saltutil.kill_job.\n", len(value.Strings(cancelled)))
+		}
+		return err
+	case o.watch:
+		shown := newShow(s.printer, &o.show)
+		err := transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: words[0], Follow: true}, shown.update)
+		if shown.view == nil {
+			return err
+		}
+		return s.keepFollowing(ctx, shown, err)
+	}
+	return o.describe(ctx, s, words[0])
+}
+
+func (o *jobOptions) list(ctx context.Context, s *session) error {
+	call := args.Call{}.With("limit", o.limit)
+	for name, text := range o.filters {
+		if *text != "" {
+			call = call.With(name, *text)
+		}
+	}
+	for _, name := range o.statuses {
+		if !job.IsStatus(name) {
+			return exitWith(output.ExitUsage, "'%s' is not a status", name)
+		}
+		call = call.With("status", value.ListFrom(o.statuses))
+	}
+	listed, err := s.query(ctx, "jobs.status", call)
+	if err != nil {
+		return err
+	} else if s.printer.Format != "" {
+		return s.printer.Print(listed, "", false)
+	}
+	rows := [][]string{{"JID", "STARTED", "USER", "TARGET", "FUNCTION", "MINIONS"}}
+	items, _ := value.Items(listed)
+	for _, item := range items {
+		fields, _ := item.(*value.Dict)
+		var counts []string
+		for status, count := range fields.Dict("Minions").Named() {
+			counts = append(counts, value.Str(count)+" "+status)
+		}
+		started, _ := job.TimeOfJID(fields.Text("JID"))
+		rows = append(rows, []string{fields.Text("JID"), started.Local().Format(time.DateTime), fields.Text("User"),
+			strings.Join(value.Strings(fields.Get("Target")), ","), strings.Join(value.Strings(fields.Get("Function")), ","), strings.Join(counts, ", ")})
+	}
+	return s.table(rows)
+}
+
+func (s *session) table(rows [][]string) error {
+	columns := tabwriter.NewWriter(s.printer.To, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = fmt.Sprintf("%.80s", strings.Join(strings.Fields(output.Clean(row[i])), " "))
+		}
+		fmt.Fprintln(columns, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	return columns.Flush()
+}
+
+// describe shows a job as it stands, and exits as the salt command would have.
+func (o *jobOptions) describe(ctx context.Context, s *session, jid string) error {
+	var view *jobs.View
+	err := transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: jid}, func(update jobs.Update) error {
+		if update.Head != nil {
+			view = jobs.NewView(*update.Head)
+		}
+		for _, result := range update.Results {
+			view.Apply(result)
+		}
+		return nil
+	})
+	if err == nil && o.changes {
+		err = s.printChanges(view)
+	} else if err == nil {
+		err = s.printStandings(view)
+	}
+	if err != nil {
+		return err
+	}
+	for _, standing := range view.Minions {
+		o.show.tally.Add(standing.Outcome.Decode())
+	}
+	return exitWith(o.show.tally.Status(), "")
+}
+
+func (s *session) printStandings(view *jobs.View) error {
+	clock := func(nanoseconds int64) string {
+		if nanoseconds == 0 {
+			return ""
+		}
+		return time.Unix(0, nanoseconds).Format("2006-01-02 15:04:05.000")
+	}
+	rows, byMinion := [][]string{{"MINION", "STATUS", "STARTED", "ENDED", "REASON"}}, &value.Dict{}
+	for _, minion := range view.Head.Targets {
+		standing := view.Minions[minion]
+		ended, reason := "", ""
+		if standing.Outcome.Status.Ended() {
+			ended = clock(standing.At)
+		}
+		if standing.Outcome.Fault != job.NoFault {
+			reason = value.Str(standing.Outcome.Decode().Value)
+		}
+		status := standing.Outcome.Status.String()
+		rows = append(rows, []string{minion, status, clock(standing.Started), ended, reason})
+		byMinion.Set(minion, value.DictOf("status", status, "started", clock(standing.Started), "ended", ended, "reason", reason, "retcode", standing.Outcome.Code))
+	}
+	if s.printer.Format != "" {
+		return s.printer.Print(byMinion, "", false)
+	}
+	function, arguments := view.Head.Describe()
+	fmt.Fprintln(s.printer.To, output.Clean(fmt.Sprintf("Job %s by %s on %s: %s %s\n", view.Head.Job.JID, view.Head.Job.User,
+		view.Head.Job.Target, value.Str(function), value.Repr(arguments))))
+	return s.table(rows)
+}
+
+// printChanges prints each distinct result once, the most common first.
+func (s *session) printChanges(view *jobs.View) error {
+	type group struct {
+		minions []string
+		outcome job.Outcome
+	}
+	var groups []*group
+	byResult := map[string]*group{}
+	for _, minion := range view.Head.Targets {
+		outcome := view.Minions[minion].Outcome.Decode()
+		if _, isRun := outcome.Value.(*value.Dict); isRun && outcome.Outputter == "highstate" {
+			outcome.Value = output.Changes(outcome.Value)
+		} else if !outcome.Status.Ended() {
+			outcome.Value = outcome.Status.String()
+		}
+		key := outcome.Status.String() + value.Repr(outcome.Value)
+		if byResult[key] == nil {
+			byResult[key] = &group{outcome: outcome}
+			groups = append(groups, byResult[key])
+		}
+		byResult[key].minions = append(byResult[key].minions, minion)
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return len(b.minions) - len(a.minions) })
+	if s.printer.Format != "" {
+		list := &value.List{}
+		for _, g := range groups {
+			list.Append(value.DictOf("minions", value.ListFrom(g.minions), "status", g.outcome.Status.String(), "changes", g.outcome.Value))
+		}
+		return s.printer.Print(list, "", false)
+	}
+	for _, g := range groups {
+		if err := s.printer.PrintGroup(g.minions, g.outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}

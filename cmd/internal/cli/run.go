@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"natron/cmd/internal/output"
+	"natron/internal/args"
+	"natron/internal/job"
+	"natron/internal/value"
+)
+
+func runCommand() *cobra.Command {
+	var flags operatorFlags
+	var tally output.Tally
+	var doc bool
+	command := &cobra.Command{
+		Use:     "run [flags] FUNCTION [ARGUMENT...]",
+		Short:   "Run a function on the master",
+		Example: "  salt-run manage.status\n  salt-run jobs.lookup_jid 20250131140000123456",
+		RunE: func(command *cobra.Command, words []string) error {
+			if doc {
+				words = append([]string{"sys.doc"}, words...)
+			} else if len(words) == 0 {
+				return usageError(command, errors.New("expected a function; -d lists them"))
+			}
+			s, err := flags.open("salt-run")
+			if err != nil {
+				return err
+			}
+			return s.runAndPrint(command.Context(), words, &tally)
+		},
+	}
+	command.Flags().BoolVarP(&doc, "doc", "d", false, "print the documentation of a function or a family")
+	command.Flags().IntP("timeout", "t", 0, "accepted for Salt's sake")
+	_ = command.Flags().MarkHidden("timeout")
+	flags.add(command)
+	return command
+}
+
+func (s *session) runAndPrint(ctx context.Context, words []string, tally *output.Tally) error {
+	outcome, err := s.run(ctx, words[0], args.ParseWords(words[1:]), func(part value.Value) error {
+		_, err := fmt.Fprintln(s.printer.To, output.Clean(value.Str(part)))
+		return err
+	})
+	if ctx.Err() != nil {
+		return exitWith(output.ExitInterrupted, "")
+	} else if err != nil {
+		return err
+	} else if outcome.Fault != job.NoFault {
+		return exitWith(output.ExitFailed, "%s", outcome.Value)
+	}
+	if outcome.Value != nil {
+		if err := s.printer.Print(outcome.Value, outcome.Outputter, outcome.Status != job.Succeeded); err != nil {
+			return err
+		}
+	}
+	tally.Add(outcome)
+	return exitWith(tally.Status(), "")
+}
