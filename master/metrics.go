@@ -54,7 +54,9 @@ func (m *Master) health(ctx context.Context) error {
 }
 
 func (m *Master) writeMetrics(w io.Writer) {
-	family := func(name, kind, help string) { fmt.Fprintf(w, "# HELP natron_%s %s\n# TYPE natron_%[1]s %[3]s\n", name, help, kind) }
+	family := func(name, kind, help string) {
+		fmt.Fprintf(w, "# HELP natron_%s %s\n# TYPE natron_%[1]s %[3]s\n", name, help, kind)
+	}
 	single := func(name, kind, help string, number int) {
 		family(name, kind, help)
 		fmt.Fprintf(w, "natron_%s %d\n", name, number)

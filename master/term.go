@@ -47,7 +47,9 @@ func (t *Term) Offer(name string, service Service) { t.services[name] = service 
 func (t *Term) OnForget(forget func(id string)) { t.forgotten = append(t.forgotten, forget) }
 
 // Go runs work until the term ends. An error ends the term.
-func (t *Term) Go(work func(ctx context.Context) error) { t.group.Go(func() error { return work(t.ctx) }) }
+func (t *Term) Go(work func(ctx context.Context) error) {
+	t.group.Go(func() error { return work(t.ctx) })
+}
 
 // Context ends with the term.
 func (t *Term) Context() context.Context { return t.ctx }

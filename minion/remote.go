@@ -25,7 +25,9 @@ type RemoteLink struct {
 }
 
 // Files implements Link.
-func (l *RemoteLink) Files(env *job.Env) job.Files { return fileserver.NewClient(l.Caller, env, &l.habits) }
+func (l *RemoteLink) Files(env *job.Env) job.Files {
+	return fileserver.NewClient(l.Caller, env, &l.habits)
+}
 
 // CompilePillar implements Link.
 func (l *RemoteLink) CompilePillar(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, error) {

@@ -49,6 +49,9 @@ func (s Step) Masked() Step {
 			s.Call.Keywords.Set(secret, Masked)
 		}
 	}
+	if s.Function == "cp.recv" { // the files that salt-cp carries
+		s.Call.Keywords.Set("files", value.ListOf(s.Call.Keywords.Dict("files").Keys()...))
+	}
 	return s
 }
 

@@ -16,7 +16,9 @@ func Builtin(more ...[]job.Function) job.Table {
 
 // On adapts a function that needs only the master.
 func On[T any](run func(context.Context, *master.Host, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
-	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) { return run(ctx, master.HostOf(env), a) }
+	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) {
+		return run(ctx, master.HostOf(env), a)
+	}
 }
 
 // Targeting is the arguments that select minions.

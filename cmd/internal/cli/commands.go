@@ -10,7 +10,18 @@ type command struct {
 
 func commands() []command {
 	return []command{
+		{"salt", saltCommand},
 		{"salt-call", callCommand},
+		{"salt-cp", copyCommand},
+		{"salt-key", keyCommand},
+		{"salt-run", runCommand},
+		{"salt-master", masterCommand},
+		{"salt-minion", minionCommand},
+		{"salt-proxy", proxyCommand},
+		{"", jobCommand},
+		{"", backupCommand},
+		{"", restoreCommand},
+		{"", demoCommand},
 		{"", lintCommand},
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"natron/master/runner"
 	"natron/minion"
 	"natron/minion/function"
+	"natron/minion/function/sys"
 	"natron/minion/grains"
 )
 
@@ -37,7 +38,7 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 	command.Flags().StringVar(&f.pidFile, "pid-file", "", "write the process id to this `file`")
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		settings, err := f.common.load(role, "salt-"+command.Annotations["daemon"], nil)
+		settings, err := f.common.load(role, "salt-"+string(role), nil)
 		if err != nil {
 			return err
 		}
@@ -55,7 +56,6 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 		}
 		return serve(command.Context(), &f.common, settings)
 	}
-	command.Annotations = map[string]string{"daemon": command.Name()}
 	return command
 }
 
@@ -109,7 +109,7 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 		Config:    settings,
 		Log:       log,
 		Functions: function.Builtin(),
-		Runners:   runner.Builtin(),
+		Runners:   runner.Builtin(sys.ForRunners()),
 		Grains:    func() *value.Dict { return own().Clone() },
 	}, err
 }

@@ -26,9 +26,9 @@ import (
 type keyOptions struct {
 	operatorFlags
 	runner.Movable
-	matches                 map[string]*string // by action
-	all                     map[string]*bool
-	list, generate, genDir  string
+	matches                         map[string]*string // by action
+	all                             map[string]*bool
+	list, generate, genDir          string
 	listAll, yes, quiet, includeAll bool
 }
 

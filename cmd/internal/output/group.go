@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"natron/internal/job"
-	"natron/internal/value"
 )
 
 // PrintGroup writes one result that several minions share. For a state run, it is what Changes gave.

@@ -3,7 +3,9 @@
 package files
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,11 +13,16 @@ import (
 
 // WriteAtomic replaces one of Natron's own files. When it returns, the file is on disk.
 func WriteAtomic(path string, data []byte, perm fs.FileMode) error {
+	return WriteAtomicFrom(path, bytes.NewReader(data), perm)
+}
+
+// WriteAtomicFrom is WriteAtomic for a stream. If reading fails, the old file stays.
+func WriteAtomicFrom(path string, content io.Reader, perm fs.FileMode) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
+	_, err = io.Copy(temp, content)
 	if err = errors.Join(err, temp.Chmod(perm), temp.Sync(), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}

@@ -37,6 +37,7 @@ func Functions() []job.Function {
 		job.Define("cp.get_url", "Copy a URL to the minion, or return its text if dest is None.", getURL),
 		job.Define("cp.get_template", "Render a served template to a file on the minion.", getTemplate),
 		job.Define("cp.get_dir", "Copy a served folder into a folder on the minion.", getDir),
+		job.Define("cp.recv", "Write the files that salt-cp sends.", receive),
 	}
 }
 

@@ -77,7 +77,9 @@ func signal(env *job.Env, jid string, number int) string {
 }
 
 func signalOne(number int) func(context.Context, *job.Env, jobArgs) (value.Value, error) {
-	return func(_ context.Context, env *job.Env, a jobArgs) (value.Value, error) { return signal(env, a.JID, number), nil }
+	return func(_ context.Context, env *job.Env, a jobArgs) (value.Value, error) {
+		return signal(env, a.JID, number), nil
+	}
 }
 
 func signalJob(_ context.Context, env *job.Env, a struct {

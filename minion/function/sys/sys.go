@@ -31,6 +31,11 @@ func Functions() []job.Function {
 	}
 }
 
+// ForRunners returns the functions that make sense on a master, where they describe the runners.
+func ForRunners() []job.Function {
+	return slices.DeleteFunc(Functions(), func(f job.Function) bool { return f.Name != "sys.doc" && f.Name != "sys.list_functions" })
+}
+
 type described struct {
 	name, doc string
 	spec      func() *args.Spec

@@ -1,0 +1,4 @@
+database-folder:
+  file.directory:
+    - name: {{ grains['home'] }}/data
+    - mode: '0700'

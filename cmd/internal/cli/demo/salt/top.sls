@@ -1,0 +1,7 @@
+base:
+  'web*':
+    - web
+  'db*':
+    - database
+  'switch*':
+    - vlans

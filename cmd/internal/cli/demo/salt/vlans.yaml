@@ -1,0 +1,2 @@
+office: 10
+servers: 20
