@@ -171,6 +171,7 @@ func (f *File) set(s *section, key string, v value.Value, changes *value.Dict) {
 func (f *File) RemoveOption(name, key string) value.Value {
 	old, s := f.Section(name).Get(key), f.section(name, false)
 	s.entries = slices.DeleteFunc(s.entries, func(e entry) bool { return e.key == key && key != "" })
+	s.trimBlankLines()
 	return old
 }
 

@@ -60,6 +60,7 @@ func find(ctx context.Context, env *job.Env, a findArgs) (value.Value, error) {
 	for _, path := range found {
 		results.Append(a.describe(ctx, env, path))
 	}
+	slices.SortStableFunc(results.Items, func(a, b value.Value) int { order, _ := value.Compare(a, b); return order })
 	return results, context.Cause(ctx)
 }
 

@@ -249,6 +249,9 @@ func (p *folderPlan) apply(context.Context) (state.Result, error) {
 	if p.ChildrenOnly {
 		done.Comment = "Directory " + p.path + "/* updated"
 	}
+	if slices.Contains(p.recurse, "silent") {
+		done.Changes = value.DictOf("recursion", "Changes silenced")
+	}
 	var failures []error
 	for _, fix := range p.fixes {
 		if err := files.SetPerms(fix.path, fix.perms, p.FollowSymlinks); err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -257,9 +260,6 @@ func (p *folderPlan) apply(context.Context) (state.Result, error) {
 		} else if changed := p.byPath.Dict(fix.path); !changed.Has("removed") {
 			done.Changes.Update(changed) // Salt repeats these at the top
 		}
-	}
-	if slices.Contains(p.recurse, "silent") {
-		done.Changes = value.DictOf("recursion", "Changes silenced")
 	}
 	if len(p.removals) > 0 {
 		done.Comment = "Files cleaned from directory " + p.path

@@ -224,9 +224,14 @@ func (u *update) switchBranch(ctx context.Context) error {
 }
 
 func (u *update) move(ctx context.Context) error {
-	if discarding := u.dirty && !u.switching; discarding || u.diverged(ctx) {
+	discarding := u.dirty && !u.switching
+	if discarding {
+		if err := u.do(ctx, "Uncommitted changes were discarded", "reset", "--hard", "HEAD", "--"); err != nil {
+			return err
+		}
+	}
+	if discarding && u.isGoal(u.base) || u.diverged(ctx) {
 		u.changes.Set("forced update", true)
-		u.notes = append(u.notes, when(discarding, "Uncommitted changes were discarded")...)
 		if err := u.do(ctx, "Repository was hard-reset to "+u.place, "reset", "--hard", u.goal, "--"); err != nil {
 			return err
 		}
