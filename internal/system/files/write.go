@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -79,7 +80,7 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 		err = setOwnerAndMode(file, or(perms.UID, -1), or(perms.GID, -1), or(perms.Mode, 0o666&^Umask(env)))
 	}
 	if err == nil && (replacing || size >= LargeSize) {
-		err = file.Sync()
+		err = settle(file, size)
 	}
 	if err == nil {
 		err = unix.Renameat(p.dir, temp.name, p.dir, p.name)
@@ -91,6 +92,17 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 	_ = unix.Unlinkat(p.dir, temp.name, 0)
 	if errors.Is(err, unix.EBUSY) { // the file is a mount point
 		return p.overwrite(io.NewSectionReader(file, 0, 1<<62), perms)
+	}
+	return err
+}
+
+// settle syncs a file that nobody else can see yet. A large one also waits for the file clock to
+// tick, so that any later write changes its time and its hash can be remembered.
+func settle(file *os.File, size int64) error {
+	written := time.Now()
+	err := file.Sync()
+	if size >= LargeSize {
+		time.Sleep(30*time.Millisecond - time.Since(written))
 	}
 	return err
 }

@@ -167,7 +167,9 @@ func (p *folderPlan) inspect(ctx context.Context, info files.Info) error {
 		}
 	}
 	if !p.ChildrenOnly {
+		below := len(p.fixes)
 		p.compare(p.path, info, p.perms)
+		p.fixes = slices.Concat(p.fixes[below:], p.fixes[:below]) // reported last, but changed first
 	}
 	if !p.Clean {
 		return nil
