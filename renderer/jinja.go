@@ -28,8 +28,21 @@ type jinjaSession struct {
 	lastFolder string
 }
 
-func (r *rendering) newJinjaSession(ctx context.Context) *jinjaSession {
-	return &jinjaSession{rendering: r, ctx: ctx, options: r.jinjaOptions(), lastFolder: path.Dir(r.Path)}
+// maxSessions bounds templates that render others through functions such as slsutil.renderer.
+const maxSessions = 32
+
+type sessionCountKey struct{}
+
+// startJinja returns a session and its first template.
+func (r *rendering) startJinja(ctx context.Context, source string) (*jinjaSession, *jinja.Template, error) {
+	sessions, _ := ctx.Value(sessionCountKey{}).(int)
+	if sessions == maxSessions {
+		return nil, nil, Position{File: r.Path}.Errorf("Templates render each other more than %d levels deep", maxSessions)
+	}
+	ctx = context.WithValue(ctx, sessionCountKey{}, sessions+1)
+	s := &jinjaSession{rendering: r, ctx: ctx, options: r.jinjaOptions(), lastFolder: path.Dir(r.Path)}
+	template, err := s.compile(r.Path, source)
+	return s, template, err
 }
 
 func jinjaStage(ctx context.Context, r *rendering, in content, options string) (content, error) {
@@ -39,23 +52,21 @@ func jinjaStage(ctx context.Context, r *rendering, in content, options string) (
 	} else if options != "" && options != "-s" {
 		return content{}, r.errorf("Unknown renderer option: %s", options)
 	}
-	s := r.newJinjaSession(ctx)
-	template, err := s.compile(r.Path, source)
+	s, template, err := r.startJinja(ctx, source)
 	if err != nil {
 		return content{}, err
 	}
-	output, err := jinja.RenderMapped(template, s.thread(), s, r.variables(ctx))
+	output, err := jinja.RenderMapped(template, s.thread(), s, r.variables(s.ctx))
 	origin := func(line int) Position { return positionOf(output.Origin(line)) }
 	return content{value: output.Text + finalNewline(source), origin: origin}, describe(err)
 }
 
 func (r *rendering) jinjaText(ctx context.Context, source string) (string, error) {
-	s := r.newJinjaSession(ctx)
-	template, err := s.compile(r.Path, source)
+	s, template, err := r.startJinja(ctx, source)
 	if err != nil {
 		return "", err
 	}
-	text, err := jinja.Render(template, s.thread(), s, r.variables(ctx))
+	text, err := jinja.Render(template, s.thread(), s, r.variables(s.ctx))
 	if err != nil {
 		return "", describe(err)
 	}

@@ -100,7 +100,7 @@ func Text(ctx context.Context, env *job.Env, engine string, req Request) (string
 		return newRendering(env, req).jinjaText(ctx, source)
 	}
 	// A folder of templates may hold images and the like, which pass unchanged.
-	if strings.Contains(source, "\x00") || !(strings.Contains(source, "{{") || strings.Contains(source, "{%")) {
+	if strings.Contains(source, "\x00") || (!strings.Contains(source, "{{") && !strings.Contains(source, "{%")) {
 		return source, nil
 	}
 	return decodeSource(req.Path, req.Source)

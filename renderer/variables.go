@@ -32,10 +32,13 @@ func (r *rendering) addPathVariables(all *value.Dict) {
 	folder := path.Dir(r.Path)
 	all.Update(templateVariables(r.Path, folder))
 	all.Set("tplpath", r.Path)
-	if r.SLS == "" && !r.isData {
+	switch {
+	case r.SLS == "" && r.Context.Has("sls"):
+		// A file template that is handed an SLS's name gets that name as its path.
+		folder = strings.ReplaceAll(r.Context.Text("sls"), ".", "/")
+	case r.SLS == "" && !r.isData:
 		return
-	}
-	if folder == "." {
+	case folder == ".":
 		folder = ""
 	}
 	all.Set("sls", r.SLS)

@@ -8,13 +8,15 @@ import (
 )
 
 // Hashable reports whether v may be a dict's key or a set's member.
-func Hashable(v Value) bool {
+func Hashable(v Value) bool { return hashable(v, 0) }
+
+func hashable(v Value, depth int) bool {
 	switch v := v.(type) {
 	case *List, *Dict, *Set:
 		return false
 	case Tuple:
 		for _, item := range v {
-			if !Hashable(item) {
+			if depth > MaxDepth || !hashable(item, depth+1) {
 				return false
 			}
 		}

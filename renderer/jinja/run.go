@@ -123,7 +123,7 @@ func (f *frame) enter(fn *function) {
 }
 
 func (r *run) write(text string, from *site) {
-	if r.mapping && text != "" {
+	if r.mapping && text != "" && len(r.marks) < maxMarks {
 		r.marks = append(r.marks, mark{offset: len(r.out), site: from})
 	}
 	if len(r.out)+len(text) > cap(r.out) {

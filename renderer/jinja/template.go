@@ -82,6 +82,9 @@ type Output struct {
 	lineStarts []int
 }
 
+// maxMarks bounds the memory of an Output. Past it, lines have no known origin.
+const maxMarks = 8 << 20
+
 // mark says what wrote the output from an offset on.
 type mark struct {
 	offset int
@@ -102,6 +105,9 @@ func (o *Output) Origin(line int) Place {
 	start := o.lineStart(line)
 	start = len(o.Text) - len(strings.TrimLeft(o.Text[start:], " \t"))
 	found := o.marks[max(0, sort.Search(len(o.marks), func(i int) bool { return o.marks[i].offset > start })-1)]
+	if len(o.marks) == maxMarks && found == o.marks[maxMarks-1] {
+		return Place{Template: o.template}
+	}
 	place := found.Place
 	if found.verbatim && found.offset < start {
 		place.Line += strings.Count(o.Text[found.offset:start], "\n")

@@ -37,8 +37,9 @@ func traverse(c call) Value {
 		parts = strings.Split(path, c.TextOr("delimiter", ":"))
 	}
 	python.RefuseUndefined(c.Self)
-	found, ok := c.Self, true
+	found := c.Self
 	for _, part := range parts {
+		var ok bool
 		if found, ok = value.Step(found, part); !ok {
 			return c.Arg("default")
 		}

@@ -40,7 +40,11 @@ func sequenceFilters() []*python.Func {
 
 func picker(name string, choose func(count int) int) *python.Func {
 	return def(name+"()", func(c call) Value {
-		if items := c.Items(c.Self); len(items) > 0 {
+		items, ok := value.Items(c.Self)
+		if !ok {
+			items = c.Items(c.Self)
+		}
+		if len(items) > 0 {
 			return items[choose(len(items))]
 		}
 		return c.Missing("No " + name + " item, sequence was empty.")

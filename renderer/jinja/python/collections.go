@@ -133,7 +133,7 @@ func FromKeys() *Func {
 
 func dictMethods() []*Func {
 	view := func(signature, kind string) *Func {
-		return Def(signature, on(func(_ Call, d *value.Dict) Value { return &View{Kind: kind, dict: d} }))
+		return Def(signature, on(func(c Call, d *value.Dict) Value { return &View{Kind: kind, dict: d, thread: c.Thread} }))
 	}
 	return []*Func{
 		FromKeys(),

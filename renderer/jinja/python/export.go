@@ -7,8 +7,12 @@ import (
 
 // Execute runs an execution function.
 func (t *Thread) Execute(name string, arguments args.Call) Value {
-	arguments.Positional, _ = t.exportItems(arguments.Positional, 0)
-	arguments.Keywords, _ = t.exportDict(arguments.Keywords, 0)
+	for i, argument := range arguments.Positional {
+		arguments.Positional[i] = t.exportArgument(argument)
+	}
+	for name, argument := range arguments.Keywords.All() {
+		arguments.Keywords.Put(name, t.exportArgument(argument))
+	}
 	result, err := t.Env.Call(t.Context, name, arguments)
 	if err != nil {
 		panic(&Fault{Message: "salt['" + name + "']: " + err.Error(), Err: err})
@@ -16,7 +20,16 @@ func (t *Thread) Execute(name string, arguments args.Call) Value {
 	return result
 }
 
-// Export returns v as plain data for a function or a serializer. Only the containers that hold a
+// exportArgument does not look inside containers: a function may change them in place, and a loop
+// may pass it a large one many times.
+func (t *Thread) exportArgument(v Value) Value {
+	if _, ok := v.(value.Object); ok {
+		return t.Export(v)
+	}
+	return v
+}
+
+// Export returns v as plain data for a serializer. Only the containers that hold a
 // view, a generator or markup are copied.
 func (t *Thread) Export(v Value) Value {
 	exported, _ := t.export(v, 0)

@@ -47,6 +47,7 @@ type Thread struct {
 	Autoescape     bool
 
 	steps, nextCheck int
+	printingView     bool
 }
 
 // Step counts work, and ends a rendering that has done too much or whose job has ended.

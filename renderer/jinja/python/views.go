@@ -41,8 +41,8 @@ func (r Range) at(i int) Value { return r.Start + i*r.Step }
 type View struct {
 	Kind string
 
-	dict     *value.Dict
-	printing bool
+	dict   *value.Dict
+	thread *Thread
 }
 
 // The kinds of View.
@@ -64,13 +64,13 @@ func (v *View) Str() string { return v.Repr() }
 // Truth implements value.Object.
 func (v *View) Truth() bool { return v.Len() > 0 }
 
-// Repr implements value.Object. A dict may hold its own view, which prints as dots.
+// Repr implements value.Object. A view inside another prints as dots, as they may form a cycle.
 func (v *View) Repr() string {
-	if v.printing {
+	if v.thread.printingView {
 		return "..."
 	}
-	v.printing = true
-	defer func() { v.printing = false }()
+	v.thread.printingView = true
+	defer func() { v.thread.printingView = false }()
 	return v.Kind + "(" + value.Repr(value.ListOf(members(v)...)) + ")"
 }
 

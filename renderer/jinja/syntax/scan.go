@@ -42,7 +42,7 @@ func Fail(line int, format string, operands ...any) {
 	panic(&Error{Line: line, Message: fmt.Sprintf(format, operands...)})
 }
 
-// Recover, when deferred, stores the error of a Fail.
+// Recover stores the error of a Fail. It must be deferred.
 func Recover(into *error) {
 	switch fault := recover().(type) {
 	case nil:
