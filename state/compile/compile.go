@@ -113,23 +113,25 @@ func (c *Compiler) Graph() (*Graph, error) {
 	return newGraph(chunks, c.statelessSLS(), c.env.Config.Strings("disabled_requisites")), err
 }
 
-func (c *Compiler) fail(at renderer.Position, format string, a ...any) *renderer.Error {
+func (p *Problems) add(at renderer.Position, cause error, format string, a ...any) {
 	problem := at.Errorf(format, a...)
-	c.problems = append(c.problems, problem)
-	return problem
+	problem.Err = cause
+	*p = append(*p, problem)
 }
 
-func (c *Compiler) warn(at renderer.Position, format string, a ...any) *renderer.Error {
-	warning := at.Errorf(format, a...)
-	c.Warnings = append(c.Warnings, warning)
-	return warning
+func (c *Compiler) fail(at renderer.Position, format string, a ...any) {
+	c.problems.add(at, nil, format, a...)
+}
+
+func (c *Compiler) warn(at renderer.Position, format string, a ...any) {
+	c.Warnings.add(at, nil, format, a...)
 }
 
 // failWith records an error that may know its own line.
 func (c *Compiler) failWith(at renderer.Position, prefix string, err error) {
 	var located *renderer.Error
 	if !errors.As(err, &located) {
-		c.fail(at, "%s%v", prefix, err).Err = err
+		c.problems.add(at, err, "%s%v", prefix, err)
 		return
 	}
 	problem := *located

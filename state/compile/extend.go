@@ -113,10 +113,10 @@ func (f *finder) only(extension *declaration) *declaration {
 		f.fail(extension.position(), "Cannot extend ID '%s' in '%s:%s'. It is the name of several states, such as '%s' and '%s'.",
 			extension.id, extension.env, extension.sls, found[0].owner.id, found[1].owner.id)
 	case !f.Partial:
-		f.fail(extension.position(), "Cannot extend ID '%s' in '%s:%s'. It is not part of the high state.\n"+
+		f.problems.add(extension.position(), ErrUnresolved, "Cannot extend ID '%s' in '%s:%s'. It is not part of the high state.\n"+
 			"This is likely due to a missing include statement or an incorrectly typed ID.\n"+
 			"Ensure that a state with an ID of '%[1]s' is available\nin environment '%[2]s' and to SLS '%[3]s'",
-			extension.id, extension.env, extension.sls).Err = ErrUnresolved
+			extension.id, extension.env, extension.sls)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func newGraph(chunks []*Chunk, stateless map[string][]string, disabled []string)
 		g.reversePrereqs(chunk)
 	}
 	for _, chunk := range g.Chunks {
-		slices.SortStableFunc(chunk.Requisites, func(a, b Requisite) int { return int(a.Kind - b.Kind) })
+		slices.SortStableFunc(chunk.Requisites, func(a, b Requisite) int { return cmp.Or(int(a.Kind-b.Kind), a.Item-b.Item) })
 	}
 	return g
 }
@@ -125,7 +126,11 @@ func (g *Graph) reversePrereqs(chunk *Chunk) {
 			self = g.newGroup(Reference{chunk.Module, chunk.ID}, []*Chunk{chunk})
 		}
 		for _, target := range requisite.Chunks {
-			target.Requisites = append(target.Requisites, Requisite{Kind: Prerequired, Group: self})
+			place := slices.IndexFunc(requisiteItems(target.Low.Get("prerequired")), func(item value.Value) bool {
+				_, name, _ := splitRequisite(item)
+				return name == chunk.ID || name == chunk.Name
+			})
+			target.Requisites = append(target.Requisites, Requisite{Prerequired, place, self})
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (r *reverser) reverse(s *declaredState, arg *argument) {
 
 func (r *reverser) link(s *declaredState, arg *argument, others []*declaredState) {
 	if len(others) == 0 && arg.key != "prereq" {
-		r.warn(arg.position(), "'%s' in ID '%s' names a state that does not exist", arg.key, s.owner.id).Err = ErrUnresolved
+		r.Warnings.add(arg.position(), ErrUnresolved, "'%s' in ID '%s' names a state that does not exist", arg.key, s.owner.id)
 	}
 	for _, other := range others {
 		switch arg.key {
@@ -117,7 +117,7 @@ func (r *reverser) named(s *declaredState, arg *argument, index int, item value.
 		states = append(states, r.first(name))
 	}
 	if len(states) == 0 && arg.key != "prereq" {
-		r.warn(arg.position(index), "'%s' in ID '%s' has no effect, as no state matches '%s'", arg.key, s.owner.id, value.Str(target)).Err = ErrUnresolved
+		r.Warnings.add(arg.position(index), ErrUnresolved, "'%s' in ID '%s' has no effect, as no state matches '%s'", arg.key, s.owner.id, value.Str(target))
 	}
 	for _, found := range states {
 		named = append(named, endpoint{found.module, found.owner.id})

@@ -59,16 +59,17 @@ type Options struct {
 }
 
 // ErrNotRun is the failure of a function that Harmless holds back.
-var ErrNotRun = errors.New("lint does not call it, as it may change the machine")
+var ErrNotRun = errors.New("lint does not call it, as it may change the machine or use the network")
 
-// Harmless returns the functions with all but the read-only ones failing when they are called.
+// Harmless returns the functions with those that write or use the network failing when they are called.
 func Harmless(functions job.Functions) job.Functions { return harmless{functions} }
 
 type harmless struct{ job.Functions }
 
 func (h harmless) Lookup(ctx context.Context, env *job.Env, name string) (*job.Function, error) {
 	function, err := h.Functions.Lookup(ctx, env, name)
-	if err != nil || function.ReadOnly {
+	family, _, _ := strings.Cut(name, ".")
+	if err != nil || function.ReadOnly && family != "dig" && family != "dnsutil" && family != "http" {
 		return function, err
 	}
 	held := *function

@@ -84,7 +84,7 @@ func (r *runner) visit(ctx context.Context, s *step) {
 	t, refusal := r.requisites(ctx, s, false)
 	s.waiting, r.stack = false, r.stack[:len(r.stack)-1]
 	switch {
-	case r.stopped(ctx):
+	case s.recorded || r.stopped(ctx):
 	case refusal != nil:
 		s.skipped = refusal.Status == state.Succeeded && refusal.Comment != noPrereqChanges
 		r.conclude(ctx, s, *refusal)
@@ -106,14 +106,22 @@ func (r *runner) previewOf(ctx context.Context, s *step) *state.Result {
 	} else if refusal == nil {
 		result := r.newCall(s, r.reaction(s, &t), true).preview(ctx)
 		s.preview = &result
+	} else if t.blocked() && !s.recorded && !r.stopped(ctx) {
+		r.conclude(ctx, s, *refusal)
 	}
 	return s.preview
 }
+
+// maxChain keeps the recursion through requisites well inside a goroutine's stack.
+const maxChain = 200_000
 
 // requisites runs what a state depends on. It returns a result if that keeps the state from running.
 func (r *runner) requisites(ctx context.Context, s *step, previewing bool) (t tally, refusal *state.Result) {
 	if missing := Missing(s.Chunk); len(missing) > 0 {
 		return t, &state.Result{Comment: notFound(missing)}
+	}
+	if len(r.stack) > maxChain {
+		return t, &state.Result{Comment: fmt.Sprintf("More than %d states are waiting for each other", maxChain)}
 	}
 	for _, requisite := range inRunOrder(s) {
 		if requisite.Kind >= compile.Listen || previewing && requisite.Kind == compile.Prerequired {

@@ -69,8 +69,10 @@ func showStates(compiler *compile.Compiler) (value.Value, error) {
 }
 
 func compiles(compiler *compile.Compiler) (value.Value, error) {
-	_, err := compiler.High()
-	return err == nil, nil
+	if _, err := compiler.High(); err != nil {
+		return job.Exit{Value: false, Code: exitCompile}, nil
+	}
+	return true, nil
 }
 
 type idArgs struct {

@@ -4,6 +4,7 @@ package states
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"natron/internal/job"
@@ -67,10 +68,19 @@ type refusal struct {
 
 func (r refusal) Error() string { return strings.Join(r.lines, "\n") }
 
+// nesting is the context's count of state.* calls, which templates and module.run can make too.
+type nesting struct{}
+
+const maxNesting = 10
+
 // refusing turns refusals and compile problems into results.
 func refusing[T any](run body[T]) body[T] {
 	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) {
-		result, err := run(ctx, env, a)
+		depth, _ := ctx.Value(nesting{}).(int)
+		if depth >= maxNesting {
+			return nil, fmt.Errorf("state functions call each other more than %d deep", maxNesting)
+		}
+		result, err := run(context.WithValue(ctx, nesting{}, depth+1), env, a)
 		if refused, ok := errors.AsType[refusal](err); ok {
 			return job.Exit{Value: value.ListFrom(refused.lines), Code: refused.code}, nil
 		}

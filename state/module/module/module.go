@@ -79,8 +79,8 @@ func callAll(ctx context.Context, env state.Env, functions []string, keywords *v
 			failures = append(failures, fmt.Sprintf("'%s' failed: %v", function, err))
 		case returned == false:
 			failures = append(failures, fmt.Sprintf("'%s': False", function))
-		case hasFailed(returned):
-			failures = append(failures, fmt.Sprintf("'%s' failed: %s", function, summary(returned, "(error message N/A)")))
+		case failedPart(returned) != nil:
+			failures = append(failures, fmt.Sprintf("'%s' failed: %s", function, summary(failedPart(returned), "(error message N/A)")))
 		default:
 			successes = append(successes, function+": "+summary(returned, "Success"))
 			result.Changes.Set(function, returned)
@@ -120,23 +120,31 @@ func summary(returned value.Value, fallback string) string {
 	return fallback
 }
 
-// hasFailed looks for the marks of failure in a result: a retcode, or "result: False" in it or in
-// a dict within it, as in the return of a state run.
-func hasFailed(returned value.Value) bool {
+// failedPart returns the dict in a result that bears a mark of failure, or nil: a retcode, or
+// "result: False" at any depth, as in the return of a state run.
+func failedPart(returned value.Value) *value.Dict {
 	d, _ := returned.(*value.Dict)
-	if value.Truth(d.Get("retcode")) {
-		return true
+	switch {
+	case value.Truth(d.Get("retcode")):
+		return d
+	case d.Get("result") == true:
+		return nil
 	}
-	return d.Get("result") != true && holdsFailure(d, 0)
+	return withFalseResult(d, 0)
 }
 
-func holdsFailure(d *value.Dict, depth int) bool {
+func withFalseResult(d *value.Dict, depth int) *value.Dict {
+	if d.Get("result") == false {
+		return d
+	}
 	for _, v := range d.All() {
-		if inner, ok := v.(*value.Dict); ok && depth < value.MaxDepth && holdsFailure(inner, depth+1) {
-			return true
+		if inner, ok := v.(*value.Dict); ok && depth < value.MaxDepth {
+			if failed := withFalseResult(inner, depth+1); failed != nil {
+				return failed
+			}
 		}
 	}
-	return d.Get("result") == false
+	return nil
 }
 
 func runNamed(ctx context.Context, env state.Env, a runArgs) (state.Plan, error) {
@@ -155,7 +163,7 @@ func runNamed(ctx context.Context, env state.Env, a runArgs) (state.Plan, error)
 			return state.Result{}, fmt.Errorf("Module function %s threw an exception. Exception: %w", a.Name, err)
 		}
 		result := state.Done(value.DictOf("ret", returned), "Module function %s executed", a.Name)
-		if result.Warnings = warnings; returned == false || hasFailed(returned) {
+		if result.Warnings = warnings; returned == false || failedPart(returned) != nil {
 			result.Status = state.Failed
 		}
 		return result, nil

@@ -133,7 +133,8 @@ func (r *resolver) follow(path string, at place) (value.Value, error) {
 	var v value.Value = r.merged
 	var keys []value.Value
 	parts := strings.Split(path, ":")
-	for found := true; len(parts) > 0 && value.TypeName(v) != "str"; parts = parts[1:] {
+	for ; len(parts) > 0 && value.TypeName(v) != "str"; parts = parts[1:] {
+		var found bool
 		if v, found = value.Step(v, parts[0]); !found {
 			return nil, r.fail(at, "the reference ${%s} names no value", path)
 		}
