@@ -34,7 +34,7 @@ func extended(list, more *List) *List {
 			hashed.Add(item)
 		}
 	}
-	merged := ListOf(cloner{}.items(list.Items)...)
+	merged := ListOf(cloner{}.items(list.Items, 0)...)
 	for _, item := range more.Items {
 		if Hashable(item) && hashed.Has(item) {
 			continue

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/big"
 
+	"natron/internal/crypt"
 	"natron/internal/digest"
 	"natron/internal/job"
 	"natron/internal/pyrandom"
@@ -20,6 +21,7 @@ func Functions() []job.Function {
 	return []job.Function{
 		job.Query("random.get_str", "Returns a random string that is fit for a password.", password),
 		job.Query("random.hash", "Returns the hash of text.", hashText),
+		job.Query("random.shadow_hash", "Returns a password's hash for /etc/shadow.", shadowHash),
 		job.Query("random.str_encode", "Encodes text as base64.", encode),
 		job.Query("random.rand_int", "Returns a random integer.", integer),
 		job.Query("random.seed", "Returns a number that is always the same for this minion.", stableNumber),
@@ -78,6 +80,19 @@ type hashArgs struct {
 
 func hashText(_ context.Context, _ *job.Env, a hashArgs) (value.Value, error) {
 	return digest.OfText(a.Algorithm, a.Text)
+}
+
+type shadowArgs struct {
+	Salt      string  `arg:"crypt_salt" doc:"The salt; a random one unless given."`
+	Password  *string `arg:"password" doc:"The password; a random one unless given."`
+	Algorithm string  `arg:"algorithm" default:"sha512" doc:"sha256 or sha512."`
+}
+
+func shadowHash(_ context.Context, _ *job.Env, a shadowArgs) (value.Value, error) {
+	if a.Password == nil {
+		a.Password = new(rand.Text())
+	}
+	return crypt.Hash(a.Algorithm, *a.Password, a.Salt)
 }
 
 type encodeArgs struct {
