@@ -94,9 +94,26 @@ func newGraph(chunks []*Chunk, stateless map[string][]string, disabled []string)
 		g.reversePrereqs(chunk)
 	}
 	for _, chunk := range g.Chunks {
-		slices.SortStableFunc(chunk.Requisites, func(a, b Requisite) int { return cmp.Or(int(a.Kind-b.Kind), a.Item-b.Item) })
+		chunk.sortRequisites()
 	}
 	return g
+}
+
+// sortRequisites orders by kind, and the reversed prereqs as the chunk's own list has them.
+func (c *Chunk) sortRequisites() {
+	if listed := requisiteItems(c.Low.Get("prerequired")); len(listed) > 1 {
+		places := map[string]int{}
+		for i, item := range slices.Backward(listed) {
+			_, name, _ := splitRequisite(item)
+			places[value.Str(name)] = i
+		}
+		for i, requisite := range c.Requisites {
+			if requisite.Kind == Prerequired {
+				c.Requisites[i].Item = max(places[requisite.Chunks[0].ID], places[requisite.Chunks[0].Name])
+			}
+		}
+	}
+	slices.SortStableFunc(c.Requisites, func(a, b Requisite) int { return cmp.Or(int(a.Kind-b.Kind), a.Item-b.Item) })
 }
 
 func (g *Graph) resolve(chunk *Chunk, disabled []string) {
@@ -126,11 +143,7 @@ func (g *Graph) reversePrereqs(chunk *Chunk) {
 			self = g.newGroup(Reference{chunk.Module, chunk.ID}, []*Chunk{chunk})
 		}
 		for _, target := range requisite.Chunks {
-			place := slices.IndexFunc(requisiteItems(target.Low.Get("prerequired")), func(item value.Value) bool {
-				_, name, _ := splitRequisite(item)
-				return name == chunk.ID || name == chunk.Name
-			})
-			target.Requisites = append(target.Requisites, Requisite{Prerequired, place, self})
+			target.Requisites = append(target.Requisites, Requisite{Kind: Prerequired, Group: self})
 		}
 	}
 }

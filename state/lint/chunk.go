@@ -39,13 +39,13 @@ func (l *linter) checkChunk(ctx context.Context, chunk *compile.Chunk) {
 }
 
 func (l *linter) checkRequisites(chunk *compile.Chunk) {
-	severity := Error
+	severity, among := Error, ""
 	if l.partialStates {
-		severity = Unchecked
+		severity, among = Unchecked, " of those that could be compiled"
 	}
 	for _, requisite := range chunk.Requisites {
 		if !requisite.Found {
-			l.report(severity, chunk.Position(requisite.Kind.String(), requisite.Item), "%s in ID '%s' names '%s', which matches no state", requisite.Kind, chunk.ID, requisite.Reference)
+			l.report(severity, chunk.Position(requisite.Kind.String(), requisite.Item), "%s in ID '%s' names '%s', which matches no state%s", requisite.Kind, chunk.ID, requisite.Reference, among)
 		}
 	}
 }

@@ -94,8 +94,10 @@ func Check(ctx context.Context, env *job.Env, options Options) []Finding {
 	l := &linter{Options: options, env: env, reached: map[string]bool{}, served: map[string]map[string]bool{}}
 	l.checkPillar(ctx)
 	selections, alone := l.selections(ctx)
+	// Without a top file, nothing says that this minion's pillar is meant for these SLS.
+	l.partialPillar = l.partialPillar || alone
 	for _, selection := range selections {
-		l.checkStates(ctx, selection, alone)
+		l.checkStates(ctx, selection)
 	}
 	if len(options.SLS) == 0 {
 		l.noteUnreached(ctx)
@@ -159,9 +161,13 @@ func (l *linter) checkPillar(ctx context.Context) {
 
 func (l *linter) checkTargets(tree string, rules []*top.Rule) {
 	for _, rule := range rules {
-		if matcher, err := rule.Matcher(l.env); err != nil {
+		usesGroups := rule.Kind == "nodegroup" || strings.Contains(rule.Target, "N@")
+		switch matcher, err := rule.Matcher(l.env); {
+		case err != nil && usesGroups && l.env.Config.Dict("nodegroups").Len() == 0:
+			l.reportIn(tree, Unchecked, rule.Position().Errorf("the target '%s', as no nodegroups are configured", rule.Target))
+		case err != nil:
 			l.reportIn(tree, Error, rule.Position().Errorf("%v; it matches no minion", err))
-		} else if matcher.UsesGrains && tree == pillarTree {
+		case matcher.UsesGrains && tree == pillarTree:
 			l.reportIn(tree, Warning, rule.Position().Errorf("'%s' matches on grains, which any minion can forge to get this pillar", rule.Target))
 		}
 	}
@@ -198,11 +204,11 @@ func (l *linter) allSLS(ctx context.Context) []sls.Name {
 	return slices.DeleteFunc(names, func(name sls.Name) bool { return name.String()+".sls" == top.Path(l.env) })
 }
 
-func (l *linter) checkStates(ctx context.Context, selection top.Selection, alone bool) {
+func (l *linter) checkStates(ctx context.Context, selection top.Selection) {
 	compiler := compile.New(l.env)
 	compiler.Load(ctx, selection)
 	graph, err := compiler.Graph()
-	l.partialStates = alone || compiler.Incomplete() || l.partialPillar
+	l.partialStates = compiler.Incomplete() || l.partialPillar
 	problems, _ := errors.AsType[compile.Problems](err)
 	for _, problem := range problems {
 		l.reportIn(stateTree, l.severityOf(problem), problem)

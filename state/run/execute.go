@@ -8,7 +8,6 @@ import (
 	"natron/internal/glob"
 	"natron/internal/value"
 	"natron/state"
-	"natron/state/compile"
 )
 
 // execute calls a state whose requisites are met.
@@ -131,61 +130,5 @@ func (r *runner) refuseDisabled(ctx context.Context) {
 					`The state function "%s" is currently disabled by "%s", to re-enable, run state.enable %[2]s.`, s.FullName(), pattern)})
 			}
 		}
-	}
-}
-
-// listen has each state react, once, that listens to one that changed.
-func (r *runner) listen(ctx context.Context) {
-	r.halted = false // what changed before a failhard still takes effect
-	woken, lost := map[*compile.Chunk]bool{}, map[compile.Reference]bool{}
-	for i := range r.steps {
-		for _, requisite := range r.steps[i].Requisites {
-			listeners, isLost := r.listeners(&r.steps[i], requisite)
-			if isLost && !lost[requisite.Reference] {
-				lost[requisite.Reference] = true
-				r.record(lostListener(requisite.Reference))
-			}
-			for _, chunk := range listeners {
-				if !woken[chunk] && !r.stopped(ctx) {
-					woken[chunk] = true
-					r.execute(ctx, r.listener(chunk), &reaction{})
-				}
-			}
-		}
-	}
-}
-
-// listeners returns the states that a requisite wakes, and whether it should have named a state.
-func (r *runner) listeners(s *step, requisite compile.Requisite) (listeners []*compile.Chunk, lost bool) {
-	switch requisite.Kind {
-	case compile.Listen:
-		for _, chunk := range requisite.Chunks {
-			if r.steps[chunk.Index].result.Changes.Len() > 0 {
-				return []*compile.Chunk{s.Chunk}, false
-			}
-		}
-		return nil, !requisite.Found && requisite.Module != "id"
-	case compile.ListenIn:
-		if s.result.Changes.Len() > 0 {
-			return requisite.Chunks, !requisite.Found
-		}
-	}
-	return nil, false
-}
-
-func (r *runner) listener(chunk *compile.Chunk) *step {
-	reacting := *chunk
-	reacting.ID, reacting.Function = "listener_"+chunk.ID, "mod_watch"
-	return &step{Chunk: &reacting, function: r.steps[chunk.Index].function, listener: true}
-}
-
-func lostListener(reference compile.Reference) *step {
-	const module = "Listen_Error"
-	return &step{
-		Chunk: &compile.Chunk{Module: module, Function: module, ID: "listen_" + reference.Target, Name: "listen_" + reference.Module},
-		result: state.Result{
-			Name:    "listen_" + reference.Module + ":" + reference.Target,
-			Comment: fmt.Sprintf("Referenced state %s does not exist", reference),
-		},
 	}
 }

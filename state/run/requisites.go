@@ -250,7 +250,7 @@ func notFound(missing []compile.Requisite) string {
 	return text.String()
 }
 
-// maxNamed bounds the states that one comment names.
+// maxNamed bounds the states that one comment or refusal names.
 const maxNamed = 50
 
 func (r *runner) cycleComment(closing *step) string {
@@ -268,8 +268,12 @@ func (r *runner) cycleComment(closing *step) string {
 func (r *runner) failedComment(s *step) string {
 	var names []string
 	for _, requisite := range s.Requisites {
+		known := r.settled[requisite.Index]
+		if requisite.Kind >= compile.Listen || requisite.Kind != compile.Prereq && known != 0 && !known.has(failed) {
+			continue
+		}
 		for _, chunk := range requisite.Chunks {
-			if requisite.Kind >= compile.Listen || len(names) == maxNamed {
+			if len(names) == maxNamed {
 				break
 			}
 			other := &r.steps[chunk.Index]

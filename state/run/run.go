@@ -126,7 +126,7 @@ func (r *runner) prepare(ctx context.Context) error {
 			continue
 		}
 		for _, stray := range Strays(s.Chunk, s.function) {
-			if stray.Likely != "" && strict {
+			if stray.Likely != "" && strict && len(problems) < maxNamed {
 				problems = append(problems, s.Position(stray.Key).Errorf("%s", stray.Message))
 			}
 			s.warnings = append(s.warnings, stray.Message)
