@@ -46,6 +46,7 @@ type jsonWriter struct {
 }
 
 func (w *jsonWriter) write(v Value, depth int) error {
+	w.Grow(64) // doubles the buffer, where appending would copy a large one every quarter
 	if depth > MaxDepth {
 		return ErrTooDeep
 	}
