@@ -71,6 +71,7 @@ func TestEdits(t *testing.T) {
 		{Function: "file.uncomment", Args: "name: $W/f, regex: new", Setup: "echo '#new' > f", Shows: "+new"},
 		{Function: "file.keyvalue", Args: "name: $W/f, key: k, value: hunter2, append_if_not_found: True, show_changes: False", Setup: "printf a=1 > f", Secret: "hunter2", Verify: "grep -x k=hunter2 f"},
 		{Function: "file.append", Args: "name: $W/f, text: 'a[1]', ignore_whitespace: False", Setup: old, Shows: "+a[1]"},
+		{Function: "file.append", Args: "name: $W/f, text: new", Setup: old + "ln f g", Verify: "grep new g"},
 		{Function: "file.prepend", Args: "name: $W/f, text: new", Setup: `printf '\357\273\277old\n' > f`, Verify: `printf '\357\273\277new\nold\n' | cmp - f`},
 		{Function: "file.patch", Args: "name: $W/f, source: $W/p", Setup: old + "echo new | diff -u f - > p || true", Verify: isNew},
 		{Function: "ini.options_present", Args: "name: $W/f, sections: {s: {k: new}}", Setup: `printf '[s]\nk=old\n' > f`, Shows: "'before': 'old', 'after': 'new'"},
@@ -86,6 +87,8 @@ func TestArchives(t *testing.T) {
 		{Function: "archive.extracted", Args: "name: $W/out, source: 'salt://a.tgz', keep_source: False", Setup: app + "tar -czf ../salt/a.tgz -C b app", Verify: "grep new out/app/f"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tar, user: nobody", Root: true, Setup: app + "tar -cf a.tar -C b app", Verify: "stat -c %U out/app/f | grep nobody"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tar", Setup: app + "tar -cPf a.tar --transform 's,^,../,' -C b app", Fails: "outside the directory"},
+		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.zip, password: sesame, options: -j, enforce_toplevel: False", Setup: app + "seq 999 > b/app/long; zip -qr -P sesame a.zip b", Verify: "grep new out/f; cmp out/long b/app/long"},
+		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.zip, password: wrong", Setup: app + "zip -qr -P sesame a.zip b", Fails: "password"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tgz, clean_parent: True", Setup: app + "mkdir out; tar -cz -C b app | head -c 100 > a.tgz", Fails: "EOF"},
 	})
 }

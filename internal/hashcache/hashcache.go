@@ -71,14 +71,16 @@ func (c *Cache) SumOf(info fs.FileInfo, folder string, open func() (*os.File, er
 	if ok {
 		return sum, nil
 	}
+	if stamp.size >= storedSize {
+		if sum, ok := stamp.load(folder); ok { // a record is only made once it is safe
+			c.keep(stamp, sum, "")
+			return sum, nil
+		}
+	}
 	if stamp.size < storedSize || !stamp.Settled(time.Now()) {
 		return c.hash(stamp, folder, open)
 	}
 	shared, err, _ := c.hashing.Do(stamp.header(), func() (any, error) {
-		if sum, ok := stamp.load(folder); ok {
-			c.keep(stamp, sum, "")
-			return sum, nil
-		}
 		return c.hash(stamp, folder, open)
 	})
 	sum, _ = shared.(Sum)

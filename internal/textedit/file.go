@@ -74,6 +74,9 @@ func (f *File) Save(env *job.Env) error {
 	if !f.Changed() && !f.Missing {
 		return files.SetPerms(f.Path, f.Perms, true)
 	}
+	if added, ok := strings.CutPrefix(f.Text, f.Before); ok && !f.Missing && f.backupSuffix == "" && f.Perms == (files.Perms{}) {
+		return files.Append(f.Path, added)
+	}
 	if resolved, err := filepath.EvalSymlinks(f.Path); err == nil && f.backupSuffix != "" {
 		info, _ := files.Stat(f.Path)
 		beside := f.Path

@@ -32,6 +32,8 @@ func ParseFlags(line string, archive *Archive, options *Options) error {
 			options.OwnUser = true
 		case flag == "--skip-old-files" || flag == "--keep-old-files" || flag == "-k" || flag == "-n":
 			options.KeepExisting = true
+		case archive.Format == "zip" && strings.HasPrefix(flag, "-") && strings.Contains(flag, "j") && strings.Trim(flag, "-joq") == "":
+			archive.Flatten = true
 		case needsNoAction(flag, i == 0):
 		case !strings.HasPrefix(flag, "-"):
 			members = append(members, words[i])
@@ -49,7 +51,7 @@ func needsNoAction(flag string, first bool) bool {
 	if letters, dashed := strings.CutPrefix(flag, "-"); (dashed || first) && strings.Trim(letters, "xvfzjJapqo") == "" {
 		return true
 	}
-	return slices.Contains(strings.Fields("--verbose --gzip --bzip2 --xz --zstd --auto-compress --overwrite --wildcards --same-owner --same-permissions --preserve-permissions --extract"), flag)
+	return slices.Contains(strings.Fields("--verbose --gzip --bzip2 --xz --zstd --auto-compress --overwrite --wildcards --same-owner --same-permissions --preserve-permissions --extract --owner --group --ungzip --gunzip"), flag)
 }
 
 // selects reports whether a pattern matches a name or a folder above it.

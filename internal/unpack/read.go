@@ -17,8 +17,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"natron/internal/system/files"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -27,6 +30,11 @@ import (
 
 // MaxEntries bounds the entries of an archive.
 const MaxEntries = 5_000_000
+
+const (
+	xzMagic    = "\xfd7zXZ\x00"
+	bzip2Magic = "BZh"
+)
 
 // Entry is one file, folder or link of an archive.
 type Entry struct {
@@ -44,9 +52,11 @@ type Entry struct {
 
 // Archive is a file and how to read it.
 type Archive struct {
-	Path   string
-	Format string // tar or zip
-	Strip  int    // how many leading folders to drop from each name
+	Path     string
+	Format   string // tar or zip
+	Password string // of a zip archive
+	Flatten  bool   // drop every folder
+	Strip    int    // how many leading folders to drop from each name
 }
 
 // GuessFormat returns tar, zip or rar by a name's suffix, or "".
@@ -89,7 +99,7 @@ func (a Archive) walk(ctx context.Context, visit visitor) error {
 	case "tar":
 		return walkTar(a.Path, checked)
 	case "zip":
-		return walkZip(a.Path, checked)
+		return a.walkZip(checked)
 	}
 	return fmt.Errorf("%s archives are not supported by Natron", a.Format)
 }
@@ -97,6 +107,9 @@ func (a Archive) walk(ctx context.Context, visit visitor) error {
 // place returns where a name goes, or "" if stripping leaves nothing of it.
 func (a Archive) place(name string) (string, error) {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' }) // like tar, this drops a leading slash
+	if a.Flatten {
+		a.Strip = max(len(parts)-1, strings.Count(name, "/"))
+	}
 	if len(parts) <= a.Strip {
 		return "", nil
 	}
@@ -144,9 +157,9 @@ func decompress(file *os.File) (io.ReadCloser, error) {
 	switch {
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return gzip.NewReader(stream)
-	case bytes.HasPrefix(magic, []byte("BZh")):
+	case bytes.HasPrefix(magic, []byte(bzip2Magic)):
 		return io.NopCloser(bzip2.NewReader(stream)), nil
-	case bytes.HasPrefix(magic, []byte("\xfd7zXZ\x00")):
+	case bytes.HasPrefix(magic, []byte(xzMagic)):
 		reader, err := xz.NewReader(stream)
 		return io.NopCloser(reader), err
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")):
@@ -159,27 +172,30 @@ func decompress(file *os.File) (io.ReadCloser, error) {
 	return io.NopCloser(stream), nil
 }
 
-func walkZip(name string, visit visitor) error {
-	reader, err := zip.OpenReader(name)
+func (a Archive) walkZip(visit visitor) error {
+	reader, err := zip.OpenReader(a.Path)
 	if err != nil {
 		return fmt.Errorf("reading the zip archive: %w", err)
 	}
 	defer reader.Close()
-	for _, file := range reader.File {
-		if file.Flags&1 != 0 {
-			return errors.New("password-protected archives are not supported by Natron")
+	if i := slices.IndexFunc(reader.File, func(f *zip.File) bool { return f.Flags&1 != 0 && f.UncompressedSize64 > 0 }); i >= 0 {
+		if err := checkPassword(reader.File[i], a.Password); err != nil {
+			return err
 		}
+	}
+	for _, file := range reader.File {
+		open := func() (io.ReadCloser, error) { return openZipped(file, a.Password) }
 		entry := Entry{Name: file.Name, Mode: file.Mode(), ModTime: file.Modified}
 		const madeOnUnix = 3
 		if file.CreatorVersion>>8 != madeOnUnix || entry.Mode.Perm() == 0 {
 			entry.Mode = withDefaultPerm(entry.Mode)
 		}
 		if entry.Mode&fs.ModeSymlink != 0 {
-			if entry.Link, err = readLink(file); err != nil {
+			if entry.Link, err = readLink(open); err != nil {
 				return err
 			}
 		}
-		if err := visit(entry, file.Open); err != nil {
+		if err := visit(entry, open); err != nil {
 			return err
 		}
 	}
@@ -193,12 +209,39 @@ func withDefaultPerm(mode fs.FileMode) fs.FileMode {
 	return mode.Type() | 0o644
 }
 
-func readLink(file *zip.File) (string, error) {
-	content, err := file.Open()
+func readLink(open func() (io.ReadCloser, error)) (string, error) {
+	content, err := open()
 	if err != nil {
 		return "", err
 	}
 	defer content.Close()
 	target, err := io.ReadAll(io.LimitReader(content, 4096))
 	return string(target), err
+}
+
+// Expand returns the archive as a plain tar file in a folder if its compression is slow to read, as
+// listing and extracting would each pay for that. The caller removes a Path that is new.
+func (a Archive) Expand(folder string) (Archive, error) {
+	file, err := os.Open(a.Path)
+	if err != nil {
+		return a, err
+	}
+	defer file.Close()
+	magic := make([]byte, len(xzMagic))
+	if _, err := file.ReadAt(magic, 0); err != nil || string(magic) != xzMagic && !bytes.HasPrefix(magic, []byte(bzip2Magic)) {
+		return a, nil
+	}
+	stream, err := decompress(file)
+	if err == nil {
+		err = os.MkdirAll(folder, 0o700)
+	}
+	if err != nil {
+		return a, err
+	}
+	defer stream.Close()
+	plain, err := files.WriteTemp(folder, ".tar", stream, files.Perms{})
+	if err == nil {
+		a.Path = plain
+	}
+	return a, err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"syscall"
 
 	"natron/internal/job"
 	"natron/internal/system/accounts"
@@ -60,7 +61,11 @@ func (o Options) Stage(ctx context.Context, env *job.Env, content *source.Conten
 		}
 		perms.UID = &uid
 	}
-	return content.WriteTemp(ctx, o.Cwd, suffix, perms)
+	path, err := content.WriteTemp(ctx, o.Cwd, suffix, perms)
+	// Another job's half-started child may hold the file open for writing, and then it cannot be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return path, err
 }
 
 // Render returns the command line as Template renders it, and renders Cwd too.

@@ -69,3 +69,14 @@ func WithSaltenv(env *job.Env, saltenv string) *job.Env {
 	changed.Saltenv = cmp.Or(saltenv, env.Saltenv)
 	return &changed
 }
+
+// Engine is the template argument, for which False means none.
+type Engine string
+
+// UnmarshalArg implements args.Unmarshaler.
+func (e *Engine) UnmarshalArg(v value.Value) error {
+	if value.Truth(v) {
+		*e = Engine(value.Str(v))
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -128,7 +129,7 @@ func (p place) setPerms(perms Perms) error {
 // chmod goes through /proc, as fchmod refuses a descriptor that was opened only for its path.
 func (p place) chmod(fd int, mode Mode) error {
 	err := unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), uint32(mode))
-	if err != unix.ENOENT { //nolint:errorlint // a system call's bare number
+	if !errors.Is(err, unix.ENOENT) {
 		return err
 	}
 	return unix.Fchmodat(p.dir, p.name, uint32(mode), 0) // a chroot without /proc

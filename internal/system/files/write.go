@@ -214,3 +214,36 @@ func WriteTemp(folder, suffix string, content io.Reader, perms Perms) (string, e
 	}
 	return file.Name(), err
 }
+
+// InPlace lets change write into a file that exists, opened with some more flags, and syncs it.
+func InPlace(path string, flags int, change func(*os.File) error) error {
+	return at("write", path, true, func(p place) error {
+		file, err := p.open(unix.O_WRONLY|unix.O_NONBLOCK|flags, 0)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := change(file); err != nil {
+			return err
+		}
+		if err := file.Sync(); !errors.Is(err, unix.EINVAL) { // /proc has nothing to sync
+			return err
+		}
+		return nil
+	})
+}
+
+// Append adds text to the file itself, so that a program which has it open loses nothing. What a
+// failure leaves of the text is cut off again.
+func Append(path, text string) error {
+	return InPlace(path, unix.O_APPEND, func(file *os.File) error {
+		n, err := file.WriteString(text)
+		if err != nil && n > 0 {
+			end, seekErr := file.Seek(0, io.SeekCurrent)
+			if seekErr == nil {
+				err = errors.Join(err, file.Truncate(end-int64(n)))
+			}
+		}
+		return err
+	})
+}

@@ -87,7 +87,8 @@ type unzipArgs struct {
 	Excludes     commaList        `arg:"excludes" doc:"Names to leave out."`
 	Options      string           `arg:"options" doc:"Options of unzip."`
 	ExtractPerms bool             `arg:"extract_perms,keyword" default:"true" doc:"False ignores the archive's modes."`
-	_            args.Unsupported `arg:"template|runas|trim_output|password,keyword"`
+	_            args.Unsupported `arg:"template|runas|trim_output,keyword"`
+	Password     string           `arg:"password,keyword" doc:"The archive's password."`
 }
 
 type commaList []string
@@ -104,7 +105,7 @@ func (l *commaList) UnmarshalArg(v value.Value) error {
 }
 
 func unzip(ctx context.Context, env *job.Env, a unzipArgs) (value.Value, error) {
-	archive, options := unpack.Archive{Path: a.ZipFile, Format: "zip"}, unpack.Options{DefaultModes: !a.ExtractPerms}
+	archive, options := unpack.Archive{Path: a.ZipFile, Format: "zip", Password: a.Password}, unpack.Options{DefaultModes: !a.ExtractPerms}
 	for _, name := range a.Excludes {
 		a.Options += " --exclude=" + process.Quote(name)
 	}

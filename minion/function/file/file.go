@@ -14,7 +14,7 @@ import (
 
 // Functions returns the file family.
 func Functions() []job.Function {
-	return slices.Concat(inspecting(), naming(), changing(), editing())
+	return slices.Concat(inspecting(), naming(), changing(), editing(), raw())
 }
 
 type pathArgs struct {

@@ -29,23 +29,22 @@ type extractedArgs struct {
 	Source value.Value `arg:"source,required" doc:"The archive's URL or path, or a list of which the first that exists is used."`
 	source.Options
 	file.Owner
-	Format             string      `arg:"archive_format" doc:"tar or zip; by default it goes by the source's suffix."`
-	Flags              string      `arg:"options" doc:"Options of tar or unzip, such as --strip-components=1."`
-	SourceHashUpdate   bool        `arg:"source_hash_update" doc:"Unpack again whenever the archive changes."`
-	SkipListVerify     bool        `arg:"skip_files_list_verify" doc:"Look for no files if this very archive was unpacked last."`
-	Force              bool        `arg:"force" doc:"Remove a file where the archive has a folder, and the like."`
-	Overwrite          bool        `arg:"overwrite" doc:"Unpack on every run."`
-	Clean              bool        `arg:"clean" doc:"Before unpacking, remove the archive's top-level files and folders."`
-	CleanParent        bool        `arg:"clean_parent" doc:"Before unpacking, remove the whole folder."`
-	IfMissing          string      `arg:"if_missing" doc:"Do nothing if this path exists."`
-	TrimOutput         value.Value `arg:"trim_output" doc:"How many of the unpacked names to report; True for 100."`
-	ExtractPerms       bool        `arg:"extract_perms" default:"true" doc:"False ignores the modes in a zip archive."`
-	EnforceToplevel    bool        `arg:"enforce_toplevel" default:"true" doc:"Refuse an archive that has more than one folder at its top."`
-	EnforceOwnershipOn string      `arg:"enforce_ownership_on" doc:"The path that user and group apply to; by default the archive's top-level ones."`
-	KeepSource         bool        `arg:"keep_source|keep" default:"true" doc:"False removes the archive from the cache afterwards."`
-
-	_ args.Ignored     `arg:"use_cmd_unzip|list_options"`
-	_ args.Unsupported `arg:"password"`
+	Format             string       `arg:"archive_format" doc:"tar or zip; by default it goes by the source's suffix."`
+	Flags              string       `arg:"options" doc:"Options of tar or unzip, such as --strip-components=1."`
+	SourceHashUpdate   bool         `arg:"source_hash_update" doc:"Unpack again whenever the archive changes."`
+	SkipListVerify     bool         `arg:"skip_files_list_verify" doc:"Look for no files if this very archive was unpacked last."`
+	Force              bool         `arg:"force" doc:"Remove a file where the archive has a folder, and the like."`
+	Overwrite          bool         `arg:"overwrite" doc:"Unpack on every run."`
+	Clean              bool         `arg:"clean" doc:"Before unpacking, remove the archive's top-level files and folders."`
+	CleanParent        bool         `arg:"clean_parent" doc:"Before unpacking, remove the whole folder."`
+	IfMissing          string       `arg:"if_missing" doc:"Do nothing if this path exists."`
+	TrimOutput         value.Value  `arg:"trim_output" doc:"How many of the unpacked names to report; True for 100."`
+	ExtractPerms       bool         `arg:"extract_perms" default:"true" doc:"False ignores the modes in a zip archive."`
+	EnforceToplevel    bool         `arg:"enforce_toplevel" default:"true" doc:"Refuse an archive that has more than one folder at its top."`
+	EnforceOwnershipOn string       `arg:"enforce_ownership_on" doc:"The path that user and group apply to; by default the archive's top-level ones."`
+	KeepSource         bool         `arg:"keep_source|keep" default:"true" doc:"False removes the archive from the cache afterwards."`
+	Password           string       `arg:"password" doc:"The password of a zip archive."`
+	_                  args.Ignored `arg:"use_cmd_unzip|list_options"`
 }
 
 // extraction is one archive and the folder that it goes into.
@@ -129,6 +128,7 @@ func (x *extraction) configure() error {
 	if x.archive.Format == "" {
 		return errors.New("Could not guess archive_format from the value of the 'source' argument. Please set this archive_format to one of the following: tar, zip")
 	}
+	x.archive.Password = x.Password
 	x.options.DefaultModes = x.archive.Format == "zip" && !x.ExtractPerms
 	if !x.KeepSource {
 		x.env.Job.Defer(func() error { x.content.Discard(); return nil })

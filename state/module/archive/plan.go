@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +48,28 @@ func (x *extraction) plan(ctx context.Context) (state.Plan, error) {
 	return x.planOwners(ctx, func() error { return nil })
 }
 
+// fetch gets the archive ready for reading, once.
+func (x *extraction) fetch(ctx context.Context) (err error) {
+	if x.archive.Path != "" {
+		return nil
+	}
+	if x.archive.Path, err = x.content.Local(ctx); err != nil {
+		return err
+	}
+	expanded, err := x.archive.Expand(x.env.Config.CachePath("archives"))
+	if expanded != x.archive {
+		x.archive = expanded
+		x.env.Job.Defer(func() error { return os.Remove(expanded.Path) })
+	}
+	return err
+}
+
 func (x *extraction) list(ctx context.Context, changed bool) (err error) {
 	if !changed {
 		x.entries = x.record.entries()
 		return nil
 	}
-	if x.archive.Path, err = x.content.Local(ctx); err == nil {
+	if err = x.fetch(ctx); err == nil {
 		x.entries, err = x.archive.List(ctx)
 	}
 	if x.options.Skip != nil {
@@ -115,7 +132,7 @@ func (x *extraction) extract(ctx context.Context) (result state.Result, err erro
 	result.Changes = &value.Dict{}
 	perms, err := x.Perms(ctx, x.env, nil)
 	if err == nil {
-		x.archive.Path, err = x.content.Local(ctx)
+		err = x.fetch(ctx)
 	}
 	if err == nil {
 		err = x.clear(result.Changes)

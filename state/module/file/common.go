@@ -17,8 +17,8 @@ import (
 	"natron/state"
 )
 
-// windowsOnly are the arguments that have no effect on Linux in Salt either.
-type windowsOnly struct {
+// WindowsOnly are the arguments that have no effect on Linux in Salt either.
+type WindowsOnly struct {
 	_ args.Ignored `arg:"win_owner|win_perms|win_deny_perms|win_inheritance|win_perms_reset"`
 }
 

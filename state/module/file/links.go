@@ -26,7 +26,7 @@ type symlinkArgs struct {
 	Atomic     bool         `arg:"atomic" doc:"Replace a file that is in the way; a link is always replaced in one step."`
 	Inherit    bool         `arg:"inherit_user_and_group" doc:"Keep the owner of an existing link, where none is given."`
 	_          args.Ignored `arg:"disallow_copy_and_unlink"`
-	windowsOnly
+	WindowsOnly
 }
 
 func ownerOf(ctx context.Context, env state.Env, info files.Info) Owner {

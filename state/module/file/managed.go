@@ -19,21 +19,22 @@ type managedArgs struct {
 	Name   string      `arg:"name,required" doc:"The file."`
 	Source value.Value `arg:"source" doc:"The URL or path of its content, or a list of which the first that exists is used."`
 	source.Options
-	Template string `arg:"template" doc:"The engine that renders the source or the contents."`
+	Template source.Engine `arg:"template" doc:"The engine that renders the source or the contents."`
 	source.Variables
-	Contents          value.Value  `arg:"contents" doc:"The file's text, or a list of lines."`
-	ContentsPillar    value.Value  `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the text."`
-	ContentsGrains    value.Value  `arg:"contents_grains" doc:"The grain, or grains, that hold the text."`
-	ContentsNewline   bool         `arg:"contents_newline" default:"true" doc:"End the contents with a newline."`
-	ContentsDelimiter string       `arg:"contents_delimiter" default:":" doc:"What separates the parts of a pillar key or grain."`
-	AllowEmpty        bool         `arg:"allow_empty" default:"true" doc:"False makes empty contents an error."`
-	Replace           bool         `arg:"replace" default:"true" doc:"False leaves the content of an existing file alone."`
-	KeepSource        bool         `arg:"keep_source" default:"true" doc:"False removes a download from the cache afterwards."`
-	FileMode          value.Value  `arg:"file_mode" doc:"Has no effect; use mode."`
-	_                 args.Ignored `arg:"env"`
+	Contents          value.Value      `arg:"contents" doc:"The file's text, or a list of lines."`
+	ContentsPillar    value.Value      `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the text."`
+	ContentsGrains    value.Value      `arg:"contents_grains" doc:"The grain, or grains, that hold the text."`
+	ContentsNewline   bool             `arg:"contents_newline" default:"true" doc:"End the contents with a newline."`
+	ContentsDelimiter string           `arg:"contents_delimiter" default:":" doc:"What separates the parts of a pillar key or grain."`
+	AllowEmpty        bool             `arg:"allow_empty" default:"true" doc:"False makes empty contents an error."`
+	Replace           bool             `arg:"replace" default:"true" doc:"False leaves the content of an existing file alone."`
+	KeepSource        bool             `arg:"keep_source" default:"true" doc:"False removes a download from the cache afterwards."`
+	FileMode          value.Value      `arg:"file_mode" doc:"Has no effect; use mode."`
+	_                 args.Ignored     `arg:"env"`
+	_                 args.Unsupported `arg:"beacon|beacon_data"`
 	writing
 	encoded
-	windowsOnly
+	WindowsOnly
 }
 
 var managedSpec = args.SpecOf[managedArgs]()
@@ -159,7 +160,7 @@ func (a *managedArgs) renderContents(ctx context.Context, env state.Env, path st
 	}
 	if a.Template != "" {
 		var err error
-		if text, err = source.RenderText(ctx, env.Env, a.Template, text, a.Over(nil)); err != nil {
+		if text, err = source.RenderText(ctx, env.Env, string(a.Template), text, a.Over(nil)); err != nil {
 			return nil, err
 		}
 	}
@@ -191,5 +192,5 @@ func (a *managedArgs) renderSource(ctx context.Context, env state.Env, t *target
 	if accumulated := accumulatorsOf(env).forTemplate(t.path); accumulated != nil {
 		variables.Set("accumulator", accumulated)
 	}
-	return content.Render(ctx, env.Env, a.Template, variables)
+	return content.Render(ctx, env.Env, string(a.Template), variables)
 }

@@ -21,7 +21,7 @@ type patchArgs struct {
 	Name   string      `arg:"name,required" doc:"The file or folder to patch."`
 	Source value.Value `arg:"source,required" doc:"The URL or path of the patch."`
 	source.Options
-	Template string `arg:"template" doc:"The engine that renders the patch."`
+	Template source.Engine `arg:"template" doc:"The engine that renders the patch."`
 	source.Variables
 	PatchOptions string       `arg:"options" doc:"More options for the patch command."`
 	RejectFile   string       `arg:"reject_file" doc:"Where to keep the parts that do not apply."`
@@ -68,7 +68,7 @@ func (a *patchArgs) patcher(ctx context.Context, env state.Env) (func(context.Co
 	}
 	content, err := source.Find(ctx, source.WithSaltenv(env.Env, a.Saltenv), a.Source, a.Options, "")
 	if err == nil {
-		content, err = content.Render(ctx, env.Env, a.Template, a.Over(nil))
+		content, err = content.Render(ctx, env.Env, string(a.Template), a.Over(nil))
 	}
 	if err != nil {
 		return nil, err

@@ -21,11 +21,11 @@ type recurseArgs struct {
 	Name    string   `arg:"name,required" doc:"The folder."`
 	Sources []string `arg:"source,required" doc:"The salt:// folder to copy, or a list of which the first that exists is used."`
 	Owner
-	DirMode  *files.Mode `arg:"dir_mode" doc:"The mode of folders."`
-	FileMode modeOrKeep  `arg:"file_mode" doc:"The mode of files, or keep for that of each source."`
-	SymMode  *files.Mode `arg:"sym_mode" doc:"The mode of folders that are made for links."`
-	Mode     value.Value `arg:"mode" doc:"An error; use file_mode and dir_mode."`
-	Template string      `arg:"template" doc:"The engine that renders each file."`
+	DirMode  *files.Mode   `arg:"dir_mode" doc:"The mode of folders."`
+	FileMode modeOrKeep    `arg:"file_mode" doc:"The mode of files, or keep for that of each source."`
+	SymMode  *files.Mode   `arg:"sym_mode" doc:"The mode of folders that are made for links."`
+	Mode     value.Value   `arg:"mode" doc:"An error; use file_mode and dir_mode."`
+	Template source.Engine `arg:"template" doc:"The engine that renders each file."`
 	source.Variables
 	Clean          bool         `arg:"clean" doc:"Remove whatever is not in the source and no required file state manages."`
 	Replace        bool         `arg:"replace" default:"true" doc:"False leaves the content of existing files alone."`
@@ -40,7 +40,7 @@ type recurseArgs struct {
 	FollowSymlinks bool         `arg:"follow_symlinks" default:"true" doc:"False replaces a link, in place of the file that it leads to."`
 	_              args.Ignored `arg:"keep_source|makedirs|env"`
 	encoded
-	windowsOnly
+	WindowsOnly
 }
 
 var recurseSpec = args.SpecOf[recurseArgs]()
