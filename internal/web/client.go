@@ -6,12 +6,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"natron/internal/config"
@@ -103,4 +105,9 @@ func Redact(address string) string {
 	}
 	parsed.User = nil
 	return parsed.Scheme + "://<redacted>@" + parsed.String()[len(parsed.Scheme)+len("://"):]
+}
+
+// Refusal returns the error for a response whose status is a failure, in the server's words.
+func Refusal(response *http.Response) error {
+	return errors.New("HTTP " + strings.Replace(response.Status, " ", ": ", 1))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -71,7 +70,7 @@ func (q *Query) Send(ctx context.Context, env *job.Env, address string) (*value.
 		return value.DictOf("error", err.Error()), nil
 	}
 	if response.StatusCode >= http.StatusBadRequest && q.RaiseError {
-		return value.DictOf("error", fmt.Sprintf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)), "status", response.StatusCode), nil
+		return value.DictOf("error", Refusal(response).Error(), "status", response.StatusCode), nil
 	}
 	if q.TextOut != "" {
 		err = files.WriteText(env, q.TextOut, string(body), files.Perms{})

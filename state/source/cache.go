@@ -126,7 +126,7 @@ func request(ctx context.Context, env *job.Env, method, address string, header h
 		return nil, errors.Unwrap(err) // the wrapper repeats the URL, with its user name
 	}
 	if response.StatusCode/100 != 2 && response.StatusCode != http.StatusNotModified {
-		return nil, errors.Join(fmt.Errorf("HTTP %d: %s", response.StatusCode, http.StatusText(response.StatusCode)), response.Body.Close())
+		return nil, errors.Join(web.Refusal(response), response.Body.Close())
 	}
 	return response, nil
 }
