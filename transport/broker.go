@@ -180,12 +180,13 @@ func (l *brokerLog) Debugf(format string, a ...any) {
 	}
 }
 
-// Warnf passes on one warning a second, as any peer can cause them. The gate reports logins itself.
+// Warnf passes on one warning a second, as any peer can cause them. The gate reports logins itself,
+// and routes are verified by key, which the server cannot see.
 func (l *brokerLog) Warnf(format string, a ...any) {
 	message := fmt.Sprintf(format, a...)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.lastWarn) < time.Second || strings.Contains(message, "authentication error") || strings.Contains(message, "insecure") {
+	if time.Since(l.lastWarn) < time.Second || strings.Contains(message, "authentication error") || strings.Contains(message, "solicited routes will not be verified") {
 		l.Debugf("%s", message)
 		return
 	}

@@ -206,3 +206,9 @@ func FreePort(t testing.TB) int {
 }
 
 var portsGiven atomic.Int32
+
+// AwaitReady waits until the master takes commands.
+func (m *Master) AwaitReady() {
+	m.T.Helper()
+	m.Eventually("the master runs", func() bool { return m.Run("salt-key").Status == 0 })
+}
