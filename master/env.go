@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -32,10 +33,10 @@ func (t *Term) MinionEnv(id string, grains *value.Dict) *job.Env {
 
 // ID returns the name by which the master runs things itself.
 func (m *Master) ID() string {
-	name := m.Config.Text("id")
-	if name == "" {
-		name, _ = os.Hostname()
+	if id := m.Config.Text("id"); id != "" {
+		return id
 	}
+	name, _ := os.Hostname()
 	return name + "_master"
 }
 
@@ -96,4 +97,12 @@ func (h *Host) Progress(string, string) {}
 func (h *Host) SendEvent(_ context.Context, tag string, data *value.Dict) error {
 	h.Events.Fire(tag, data.Clone().Clone)
 	return nil
+}
+
+// Ask calls a service for minions from the master itself, in the name of the minion being rendered for.
+func (h *Host) Ask(ctx context.Context, service string, request *value.Dict) (value.Value, error) {
+	if h.services[service] == nil {
+		return nil, fmt.Errorf("the master has no service '%s'", service)
+	}
+	return h.services[service](ctx, h.env.ID, request)
 }

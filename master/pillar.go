@@ -69,15 +69,20 @@ func AnswerPillar(ctx context.Context, newEnv func(id string, grains *value.Dict
 	return reply, err
 }
 
+type compilingForTarget struct{}
+
 // PillarOf returns the pillar that a minion is targeted by, and compiles it from the minion's stored
 // grains if it is not at hand.
 func (t *Term) PillarOf(ctx context.Context, id string) (*value.Dict, error) {
 	if known := t.Fleet.Pillar(id); known != nil {
 		return known.Dict()
 	}
+	if ctx.Value(compilingForTarget{}) != nil { // a pillar that targets by pillar, through the mine
+		return &value.Dict{}, nil
+	}
 	env := t.MinionEnv(id, t.Fleet.Grains(id))
 	defer env.Job.Close()
-	data, err := pillar.Compile(ctx, env, "")
+	data, err := pillar.Compile(context.WithValue(ctx, compilingForTarget{}, true), env, "")
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"natron/internal/value"
 	"natron/master/jobs"
 	"natron/master/keys"
+	"natron/state/pillar"
 	"natron/transport"
 )
 
@@ -67,6 +68,21 @@ func (t *Term) Match(ctx context.Context, to Target) (matched, unknown []string,
 		}
 	}
 	return matched, unknown, nil
+}
+
+// MatchForMinion is Match for a target that a minion chose. Pillar matches only exactly, or the minion
+// could guess others' secrets letter by letter, and an error quotes no pillar.
+func (t *Term) MatchForMinion(ctx context.Context, to Target) ([]string, error) {
+	to.Kind = target.ExactPillar(to.Kind)
+	const longest = 64 << 10
+	if len(to.Expression) > longest {
+		return nil, fmt.Errorf("the target is longer than %d KiB", longest>>10)
+	}
+	matched, _, err := t.Match(ctx, to)
+	if fault, ok := errors.AsType[*pillar.Error](err); ok {
+		return nil, errors.New("the target depends on a pillar that does not compile: " + fault.Public())
+	}
+	return matched, err
 }
 
 // Order is a job as an operator, a reaction or a peer asks for it.
@@ -141,4 +157,16 @@ func batchSize(batch string, minions int) (int, error) {
 		size = min(size, 100) * float64(minions) / 100
 	}
 	return max(1, int(size)), nil
+}
+
+// Selector returns the function by which permission rules find the minions of their targets. A
+// target that fails selects nobody.
+func (t *Term) Selector(ctx context.Context) func(compound string) []string {
+	return func(compound string) []string {
+		matched, _, err := t.Match(ctx, Target{Expression: compound, Kind: "compound"})
+		if err != nil {
+			t.Log.Warn("a permission rule is passed over", "error", err)
+		}
+		return matched
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"natron/fileserver"
+	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master/fleet"
 	"natron/master/jobs"
@@ -25,6 +26,7 @@ type Term struct {
 	*Master
 	Fleet *fleet.Fleet
 	Jobs  *jobs.Engine
+	State job.Store // what extensions keep for the term
 
 	ctx       context.Context
 	group     *errgroup.Group

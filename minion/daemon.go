@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/transport"
@@ -26,6 +27,7 @@ type Daemon struct {
 	mu       sync.Mutex
 	known    map[string]bool // jobs from their arrival until the master has their return
 	work     sync.WaitGroup
+	lastOwn  time.Time
 	stopping atomic.Bool
 }
 
@@ -34,7 +36,7 @@ type Extension func(ctx context.Context, daemon *Daemon)
 
 // Serve runs a minion's daemon until ctx ends, and then gives its jobs some time to finish. It sets
 // options.Link itself.
-func Serve(ctx context.Context, options Options, extensions ...Extension) error {
+func Serve(ctx context.Context, options Options) error {
 	unlock, err := files.LockFolder(options.Config.DataPath(), "another minion")
 	if err != nil {
 		return err
@@ -57,7 +59,7 @@ func Serve(ctx context.Context, options Options, extensions ...Extension) error 
 	go d.client.Stay(life, d.Config().Seconds("acceptance_wait_time"))
 	var beside sync.WaitGroup
 	d.answerRollCalls(ctx, func() {
-		for _, extension := range extensions {
+		for _, extension := range options.Extensions {
 			beside.Go(func() { extension(ctx, d) })
 		}
 	})
@@ -84,8 +86,32 @@ func newDaemon(life context.Context, options Options) (*Daemon, error) {
 	return d, nil
 }
 
-// Caller returns the daemon's way to its master.
-func (d *Daemon) Caller() transport.Caller { return d.client }
+// RunOwn runs a job that the minion starts by itself and, with record, adds it to the master's history.
+func (d *Daemon) RunOwn(request job.Request, record bool) {
+	d.mu.Lock()
+	if d.stopping.Load() {
+		d.mu.Unlock()
+		return
+	}
+	d.lastOwn = d.lastOwn.Add(time.Microsecond)
+	if now := time.Now().Truncate(time.Microsecond); now.After(d.lastOwn) {
+		d.lastOwn = now
+	}
+	request.JID, request.Target, request.TargetKind = job.NewJID(d.lastOwn), d.Config().Text("id"), "glob"
+	d.work.Add(1)
+	d.mu.Unlock()
+	defer d.work.Done()
+	outcome := d.Run(d.life, request)
+	if outcome.Status != job.Succeeded {
+		d.options.Log.Warn("a job failed", "jid", request.JID, "function", request.Steps[0].Function, "user", request.User)
+	}
+	if !record && request.Returners == nil {
+		return
+	}
+	if err := Record(d.life, d.client, request, outcome); err != nil {
+		d.options.Log.Warn("a result is not in the master's job history", "jid", request.JID, "error", err)
+	}
+}
 
 // answerRollCalls says hello after each connection and to each new master, and now and then besides,
 // which keeps the clocks in step.

@@ -2,6 +2,7 @@ package minion
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"sync/atomic"
 
@@ -12,6 +13,7 @@ import (
 type pillarCache struct {
 	refreshing sync.Mutex
 	last       atomic.Pointer[value.Dict]
+	changed    atomic.Pointer[chan struct{}] // closed by the next refresh
 }
 
 // Pillar implements job.Host.
@@ -21,6 +23,22 @@ func (r *Runner) Pillar(ctx context.Context) (*value.Dict, error) {
 	}
 	return r.RefreshPillar(ctx)
 }
+
+// LastPillar returns the pillar as of the last refresh, or nil. The caller must not change it.
+func (r *Runner) LastPillar() *value.Dict { return r.pillar.last.Load() }
+
+// WatchPillar is LastPillar, with a channel that the next refresh closes.
+func (r *Runner) WatchPillar() (*value.Dict, <-chan struct{}) {
+	for {
+		if changed := r.pillar.changed.Load(); changed != nil {
+			return r.LastPillar(), *changed
+		}
+		r.pillar.changed.CompareAndSwap(nil, new(make(chan struct{})))
+	}
+}
+
+// Log returns the minion's log.
+func (r *Runner) Log() *slog.Logger { return r.options.Log }
 
 // RefreshPillar implements job.Host. If the pillar does not compile, the last good one stays.
 func (r *Runner) RefreshPillar(ctx context.Context) (*value.Dict, error) {
@@ -33,6 +51,9 @@ func (r *Runner) RefreshPillar(ctx context.Context) (*value.Dict, error) {
 		return nil, err
 	}
 	r.pillar.last.Store(pillar)
+	if changed := r.pillar.changed.Swap(nil); changed != nil {
+		close(*changed)
+	}
 	if r.options.OnPillar != nil {
 		r.options.OnPillar(pillar.Clone())
 	}

@@ -35,6 +35,8 @@ type Options struct {
 	Functions job.Functions
 	// Grains collects the grains, at the start and on each refresh.
 	Grains func(ctx context.Context, settings *config.Config) (*value.Dict, error)
+	// Extensions run beside a daemon's jobs.
+	Extensions []Extension
 	// Prepare, if set, is called before each hello of a daemon, which waits until it succeeds.
 	Prepare func(ctx context.Context, runner *Runner) error
 	// OnPillar, if set, is given each refreshed pillar. It must not wait for another refresh.

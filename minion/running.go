@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"natron/internal/job"
 	"natron/internal/value"
@@ -29,6 +30,8 @@ type runningJob struct {
 type runningJobs struct {
 	mu   sync.Mutex
 	jobs map[string]*runningJob
+
+	lastState time.Time // when a job that ran states last ended
 }
 
 func (r *runningJobs) add(ctx context.Context, request job.Request) (context.Context, func()) {
@@ -42,6 +45,9 @@ func (r *runningJobs) add(ctx context.Context, request job.Request) (context.Con
 	return ctx, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		if running := r.jobs[request.JID]; running != nil && running.state != "" {
+			r.lastState = time.Now()
+		}
 		delete(r.jobs, request.JID)
 		stop(nil)
 	}
@@ -54,6 +60,18 @@ func (r *Runner) Progress(jid, state string) {
 	if running := r.running.jobs[jid]; running != nil {
 		running.state = state
 	}
+}
+
+// RanStatesSince reports whether a job has been running states at any time since then.
+func (r *Runner) RanStatesSince(then time.Time) bool {
+	r.running.mu.Lock()
+	defer r.running.mu.Unlock()
+	for _, running := range r.running.jobs {
+		if running.state != "" {
+			return true
+		}
+	}
+	return r.running.lastState.After(then)
 }
 
 // States returns the state that each running job is in, by job id.

@@ -82,7 +82,7 @@ func finalNewline(source string) string {
 }
 
 func (s *jinjaSession) thread() python.Thread {
-	return python.Thread{Context: s.ctx, Env: s.env, AllowUndefined: s.env.Config.Bool("allow_undefined")}
+	return python.Thread{Context: s.ctx, Env: s.env, Guard: s.Guard, AllowUndefined: s.env.Config.Bool("allow_undefined")}
 }
 
 func (r *rendering) jinjaOptions() syntax.Options {

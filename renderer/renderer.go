@@ -20,6 +20,8 @@ type Request struct {
 	Source  []byte      // not changed
 	Context *value.Dict // more variables; the template may change their values
 	Default string      // the pipeline if there is no #! line; "" for the "renderer" setting
+	// Guard, if set, decides what Jinja prints for each value, for a file that sees untrusted data.
+	Guard func(v value.Value, serialized, quoted bool) string
 }
 
 // Document is the data of a rendered file.

@@ -26,12 +26,12 @@ const (
 // MaxIDLength bounds a minion's id.
 const MaxIDLength = 255
 
-// CheckID refuses an id that could not be shown, typed in a list or used as a file's name.
+// CheckID refuses an id that could not be shown, named alone in a target or used as a file's name.
 func CheckID(id string) error {
-	unfit := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`/\,`, r) }
+	unfit := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`/\,*?[`, r) }
 	if id == "" || id == "." || id == ".." || len(id) > MaxIDLength || !utf8.ValidString(id) ||
 		strings.ContainsFunc(id, unfit) || strings.TrimSpace(id) != id {
-		return fmt.Errorf("%.80q is not a minion id: an id has 1 to %d bytes of printable text, and no slash or comma", id, MaxIDLength)
+		return fmt.Errorf("%.80q is not a minion id: an id has 1 to %d bytes of printable text, and none of / \\ , * ? [", id, MaxIDLength)
 	}
 	return nil
 }

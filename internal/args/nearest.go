@@ -1,6 +1,7 @@
 package args
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -52,4 +53,13 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// UnknownErrors is UnknownError for each of some names, or nil for none.
+func UnknownErrors(names, candidates []string) error {
+	errs := make([]error, len(names))
+	for i, name := range names {
+		errs[i] = UnknownError(name, candidates)
+	}
+	return errors.Join(errs...)
 }

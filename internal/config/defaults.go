@@ -123,6 +123,11 @@ func minionDefaults() *value.Dict {
 		"minion_id_lowercase", false,
 		"transport", "nats",
 		"startup_states", "",
+		"mine_enabled", true,
+		"mine_interval", 60,
+		"mine_functions", value.DictOf(),
+		"schedule", value.DictOf(),
+		"beacons", value.DictOf(),
 		"shutdown_wait_seconds", 30,
 	)
 }

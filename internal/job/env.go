@@ -113,3 +113,14 @@ func (e *UnavailableError) Error() string { return fmt.Sprintf("'%s' is not avai
 
 // ErrNoMaster reports a request for the master by a minion that has none.
 var ErrNoMaster = errors.New("this minion has no master")
+
+// Ask calls one of the master's services for minions, such as the mine.
+func (e *Env) Ask(ctx context.Context, service string, request *value.Dict) (value.Value, error) {
+	host, ok := e.Host.(interface {
+		Ask(ctx context.Context, service string, request *value.Dict) (value.Value, error)
+	})
+	if !ok {
+		return nil, ErrNoMaster
+	}
+	return host.Ask(ctx, service, request)
+}

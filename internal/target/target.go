@@ -124,3 +124,14 @@ func subnet(expression string) (predicate, error) {
 		return false
 	}, nil
 }
+
+// ExactPillar returns the kind that is like kind, but matches pillar only exactly.
+func ExactPillar(kind string) string {
+	switch kind {
+	case "pillar", "pillar_pcre":
+		return "pillar_exact"
+	case "compound":
+		return "compound_pillar_exact"
+	}
+	return kind
+}

@@ -144,7 +144,7 @@ func (r *run) capture(body func()) value.Value {
 	body()
 	text := string(r.out[start:])
 	r.out, r.mapping = r.out[:start], mapping
-	if r.Autoescape {
+	if r.Autoescape || r.Guard != nil {
 		return python.Markup(text)
 	}
 	return text

@@ -1,6 +1,9 @@
 package jinja
 
 import (
+	"bytes"
+	"strings"
+
 	"natron/internal/value"
 	"natron/renderer/jinja/python"
 	"natron/renderer/jinja/syntax"
@@ -31,9 +34,9 @@ func (c *compiler) statement(stmt syntax.Stmt) statement {
 	case *syntax.Text:
 		return c.output(text(stmt.Text, at))
 	case *syntax.Print:
-		return c.output(c.print(c.expression(stmt.Value), at))
+		return c.output(c.print(c.expression(stmt.Value), isSerialized(stmt.Value), at))
 	case *syntax.CallBlock:
-		return c.output(c.print(c.callBlock(stmt), at))
+		return c.output(c.print(c.callBlock(stmt), false, at))
 	case *syntax.Do:
 		return evaluate(c.expression(stmt.Value), func(*frame, value.Value) {}, at)
 	case *syntax.Set:
@@ -82,14 +85,26 @@ func text(text string, at *site) statement {
 	}
 }
 
-func (c *compiler) print(printed expression, at *site) statement {
+func (c *compiler) print(printed expression, serialized bool, at *site) statement {
 	escaping := c.escaping
 	return evaluate(printed, func(f *frame, v value.Value) {
 		if escaping && f.Autoescape {
 			v = python.Escape(v)
 		}
+		if _, safe := v.(python.Markup); f.Guard != nil && !safe {
+			v = f.Guard(v, serialized, bytes.HasSuffix(f.out, []byte(`"`)) || bytes.HasSuffix(f.out, []byte("'")))
+		}
 		f.write(value.Str(v), at)
 	}, at)
+}
+
+// isSerialized reports whether an expression's text is meant to be read back as data.
+func isSerialized(expr syntax.Expr) bool {
+	filter, ok := expr.(*syntax.Filter)
+	if ok && (filter.Name == "indent" || filter.Name == "trim") {
+		return isSerialized(filter.Operand)
+	}
+	return ok && (filter.Name == "json" || strings.HasPrefix(filter.Name, "yaml"))
 }
 
 // evaluate returns a statement that works out a value and uses it.

@@ -2,10 +2,12 @@ package module
 
 import (
 	"natron/state"
+	"natron/state/module/event"
 	"natron/state/module/grains"
+	"natron/state/module/schedule"
 )
 
 // minionFamilies manage the minion itself.
 func minionFamilies() [][]state.Function {
-	return [][]state.Function{grains.Functions()}
+	return [][]state.Function{grains.Functions(), event.Functions(), schedule.Functions()}
 }

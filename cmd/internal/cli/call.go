@@ -15,8 +15,11 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/minion"
+	"natron/minion/beacon"
 	"natron/minion/function"
+	"natron/minion/function/mine"
 	"natron/minion/grains"
+	"natron/minion/schedule"
 )
 
 type callOptions struct {
@@ -141,7 +144,8 @@ func minionOptions(common *commonFlags, settings *config.Config, logFile string)
 		Grains: func(_ context.Context, settings *config.Config) (*value.Dict, error) {
 			return grains.Complete(grains.Machine(settings), settings)
 		},
-		Process: &job.Store{},
-		Log:     log,
+		Extensions: []minion.Extension{mine.KeepFresh, schedule.Run, beacon.Run},
+		Process:    &job.Store{},
+		Log:        log,
 	}, err
 }

@@ -8,18 +8,13 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"natron/internal/config"
-	"natron/internal/value"
 	"natron/master"
-	"natron/master/runner"
 	"natron/minion"
-	"natron/minion/function"
-	"natron/minion/function/sys"
 	"natron/minion/grains"
 )
 
@@ -100,18 +95,6 @@ func masterCommand() *cobra.Command {
 		}
 		return master.Run(ctx, options)
 	})
-}
-
-func masterOptions(common *commonFlags, settings *config.Config, logFile string) (master.Options, error) {
-	log, err := common.logger(settings, logFile)
-	own := sync.OnceValue(func() *value.Dict { return grains.Machine(settings) })
-	return master.Options{
-		Config:    settings,
-		Log:       log,
-		Functions: function.Builtin(),
-		Runners:   runner.Builtin(sys.ForRunners()),
-		Grains:    func() *value.Dict { return own().Clone() },
-	}, err
 }
 
 func minionCommand() *cobra.Command {

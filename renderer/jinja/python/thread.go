@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"natron/internal/job"
+	"natron/internal/value"
 )
 
 // Fault is an error raised while a template runs.
@@ -39,12 +40,17 @@ func Must[T any](result T, err error) T {
 	return result
 }
 
+// Guard returns the text to print in place of a value that is not trusted. Serialized says that it
+// comes straight from a filter such as json, and quoted that a quote stands just before it.
+type Guard func(v value.Value, serialized, quoted bool) string
+
 // Thread is the state of one rendering.
 type Thread struct {
 	Context        context.Context
 	Env            *job.Env
 	AllowUndefined bool
 	Autoescape     bool
+	Guard          Guard // may be nil
 
 	steps, nextCheck int
 	printingView     bool

@@ -1,0 +1,119 @@
+// Package beacon watches the machine, and sends events to the master as the beacons setting says.
+package beacon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"natron/internal/args"
+	"natron/internal/job"
+	"natron/internal/value"
+	"natron/minion"
+)
+
+// sensor is one running beacon. Poll returns the events since the last poll; one with the key "tag"
+// has that added to its tag.
+type sensor interface {
+	poll(ctx context.Context, env *job.Env) ([]*value.Dict, error)
+}
+
+func newSensor(ctx context.Context, kind string, settings *value.Dict) (sensor, error) {
+	switch kind {
+	case "inotify":
+		return newInotify(ctx, settings)
+	case "service":
+		return &services{settings: settings.Dict("services"), states: map[string]*serviceState{}}, nil
+	case "diskusage":
+		return diskUsage{settings}, nil
+	case "load":
+		return &load{settings: settings}, nil
+	}
+	return nil, fmt.Errorf("there is no beacon '%s'; Natron has inotify, service, diskusage and load", kind)
+}
+
+// Run runs a daemon's beacons until ctx ends. They start again when a refreshed pillar changes them.
+func Run(ctx context.Context, daemon *minion.Daemon) {
+	var running sync.WaitGroup
+	var configured *value.Dict
+	stop := func() {}
+	for ctx.Err() == nil {
+		pillar, changed := daemon.WatchPillar()
+		wanted := pillar.Dict("beacons").Clone()
+		wanted.Update(daemon.Config().Dict("beacons").Clone())
+		if configured == nil || !value.Equal(wanted, configured) {
+			stop()
+			running.Wait()
+			configured, stop = wanted, start(ctx, daemon, wanted, &running)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+	stop()
+	running.Wait()
+}
+
+func start(ctx context.Context, daemon *minion.Daemon, beacons *value.Dict, running *sync.WaitGroup) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	for name, definition := range beacons.Named() {
+		if beacons.Get("enabled") != false && name != "enabled" {
+			running.Go(func() {
+				if err := watch(ctx, daemon, name, definition); ctx.Err() == nil && err != nil {
+					daemon.Log().Error("a beacon does not run", "beacon", name, "error", err)
+				}
+			})
+		}
+	}
+	return stop
+}
+
+type options struct {
+	Kind       string      `arg:"beacon_module"`
+	Interval   float64     `arg:"interval" default:"1"`
+	Enabled    bool        `arg:"enabled" default:"true"`
+	QuietInRun bool        `arg:"disable_during_state_run"`
+	Own        *value.Dict `arg:",extra"`
+}
+
+var optionsSpec = args.SpecOf[options]()
+
+func watch(ctx context.Context, daemon *minion.Daemon, name string, definition value.Value) error {
+	var given *value.Dict
+	o := options{Kind: name}
+	err := args.Convert(definition, &given)
+	if _, fault := optionsSpec().Decode(args.Call{Keywords: given}, &o); err != nil || fault != nil || !o.Enabled {
+		return errors.Join(err, fault)
+	}
+	s, err := newSensor(ctx, o.Kind, o.Own)
+	if err != nil {
+		return err
+	}
+	ticks := time.NewTicker(time.Duration(max(o.Interval, 0.1) * float64(time.Second)))
+	defer ticks.Stop()
+	for reported, lastPoll := "", time.Now(); ; {
+		env := daemon.NewEnv("")
+		events, err := s.poll(ctx, env)
+		_ = env.Job.Close() // sensors only read
+		if o.QuietInRun && daemon.RanStatesSince(lastPoll) {
+			events = nil
+		}
+		lastPoll = time.Now()
+		for _, data := range events {
+			suffix, _ := data.Delete("tag")
+			err = errors.Join(err, daemon.SendEvent(ctx, "salt/beacon/"+env.ID+"/"+name+"/"+value.DictOf("tag", suffix).Text("tag"), data))
+		}
+		if err != nil && err.Error() != reported && ctx.Err() == nil {
+			reported = err.Error()
+			daemon.Log().Warn("a beacon failed", "beacon", name, "error", err)
+		}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
