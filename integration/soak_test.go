@@ -50,12 +50,7 @@ func TestSoakManyJobs(t *testing.T) {
 		for range times {
 			var view *jobs.View
 			m.Check(transport.Send(t.Context(), operator, master.CommandPublish, master.PublishCommand{Order: order, Follow: true}, func(update jobs.Update) error {
-				if update.Head != nil {
-					view = jobs.NewView(*update.Head)
-				}
-				for _, result := range update.Results {
-					view.Apply(result)
-				}
+				view = view.With(update)
 				return nil
 			}))
 			if lastJID = view.Head.Job.JID; view.Counts()[job.Succeeded] != 1 {

@@ -51,6 +51,8 @@ func (t *Term) RunnerEnv(operator Operator) *job.Env {
 // Operator is who has started a runner function.
 type Operator struct {
 	User string
+	// Started, if set, is given the id of the job before the function runs.
+	Started func(jid string)
 	// Emit, if set, sends part of the result at once, for a function that streams.
 	Emit func(value.Value) error
 }

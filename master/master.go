@@ -103,7 +103,7 @@ func (m *Master) run(ctx context.Context) (err error) {
 	}
 	defer m.broker.Close()
 	defer m.peers.Close()
-	listener, err := transport.ListenForOperators(SocketPath(m.Config), 0o600)
+	listener, err := transport.ListenForOperators(SocketPath(m.Config), socketMode(m.Config))
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ type Term struct {
 	answers   answers
 	rates     rates
 	rendering chan struct{}
+	loggingIn chan struct{}
 	expected  sync.Map // the ids that were accepted at the start, until they say hello
 }
 
@@ -62,7 +63,7 @@ type extensionError struct{ error }
 func (m *Master) serveTerm(ctx context.Context) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	t := &Term{Master: m, services: map[string]Service{}, rendering: make(chan struct{}, 8*runtime.GOMAXPROCS(0))}
+	t := &Term{Master: m, services: map[string]Service{}, loggingIn: make(chan struct{}, 8), rendering: make(chan struct{}, 8*runtime.GOMAXPROCS(0))}
 	t.group, t.ctx = errgroup.WithContext(ctx)
 	service, err := m.broker.NewService()
 	if err != nil {

@@ -53,11 +53,12 @@ type Broker struct {
 // loginTimeout lets thousands of minions through the handshake at once on a small machine.
 const loginTimeout = 30 * time.Second
 
-// StartBroker starts NATS. It refuses every minion until Admit is called.
+// StartBroker starts NATS. It lets no minion in until Admit is called.
 func StartBroker(ctx context.Context, options BrokerOptions) (*Broker, error) {
 	b := &Broker{
-		gate: &gate{master: options.Identity.Public(), secret: rand.Text(), connections: map[string][]uint64{}},
-		log:  &brokerLog{log: options.Log.With("part", "nats"), fatal: make(chan error, 1)},
+		gate: &gate{master: options.Identity.Public(), secret: rand.Text(), opened: make(chan struct{}), closing: make(chan struct{}),
+			connections: map[string][]uint64{}},
+		log: &brokerLog{log: options.Log.With("part", "nats"), fatal: make(chan error, 1)},
 	}
 	settings, err := serverOptions(options, b.gate)
 	if err != nil {
@@ -157,6 +158,7 @@ func (b *Broker) connect(account string) (*nats.Conn, error) {
 
 // Close stops the server.
 func (b *Broker) Close() {
+	close(b.gate.closing)
 	b.server.Shutdown()
 	b.server.WaitForShutdown()
 }

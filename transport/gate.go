@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -32,17 +32,22 @@ const maxConnections = 32
 
 // gate authenticates every client connection.
 type gate struct {
-	server *server.Server
-	master PublicKey
-	secret string // for the master's own connections; it never leaves the process
-	keys   atomic.Pointer[Keys]
+	server  *server.Server
+	master  PublicKey
+	secret  string // for the master's own connections; it never leaves the process
+	keys    Keys
+	opened  chan struct{} // closed once keys is set
+	closing chan struct{}
 
 	mu          sync.Mutex
 	connections map[string][]uint64
 }
 
 // Admit opens the door to the minions that keys accepts.
-func (b *Broker) Admit(keys Keys) { b.gate.keys.Store(&keys) }
+func (b *Broker) Admit(keys Keys) {
+	b.gate.keys = keys
+	close(b.gate.opened)
+}
 
 // Disconnect cuts off a minion's connections to this server.
 func (b *Broker) Disconnect(id string) {
@@ -65,12 +70,11 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 		return g.register(client, login.Username, &server.User{})
 	}
 	applicant, proved := g.applicant(client)
-	keys := g.keys.Load()
-	if !proved || keys == nil || !(*keys).Admit(applicant) || !g.track(applicant.ID, client.GetID()) {
+	if !proved || !g.awaitOpening() || !g.keys.Admit(applicant) || !g.track(applicant.ID, client.GetID()) {
 		return false
 	}
 	// A deletion between Admit and track would have missed this connection.
-	if !(*keys).IsAccepted(applicant.ID, applicant.Key) {
+	if !g.keys.IsAccepted(applicant.ID, applicant.Key) {
 		return false
 	}
 	token := Token(applicant.ID)
@@ -78,6 +82,18 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 		Publish:   &server.SubjectPermission{Allow: []string{upPrefix + token + ".*"}},
 		Subscribe: &server.SubjectPermission{Allow: []string{downPrefix + token + ".>", rollCall}},
 	}})
+}
+
+// awaitOpening holds a minion that comes while the keys are being loaded, as a refusal would tell it
+// that its key is not accepted.
+func (g *gate) awaitOpening() bool {
+	select {
+	case <-g.opened:
+		return true
+	case <-g.closing:
+	case <-time.After(loginTimeout / 3):
+	}
+	return false
 }
 
 func (g *gate) register(client server.ClientAuthentication, account string, user *server.User) bool {

@@ -203,3 +203,6 @@ func LogResults(jid string) string { return "jobs.results." + jid }
 
 // LogPayload is the subject of a job's unmasked arguments, while a minion still needs them.
 func LogPayload(jid string) string { return "jobs.payload." + jid }
+
+// Outbox is the subject of what waits for a returner.
+func Outbox(returner string) string { return "outbox." + returner }

@@ -104,6 +104,13 @@ func masterDefaults() *value.Dict {
 		"gather_job_timeout", 10,
 		"cluster_pool_port", 4520,
 		"cli_summary", false,
+		"token_expire", 43200,
+		"external_auth", value.DictOf(),
+		"publisher_acl", value.DictOf(),
+		"publisher_acl_blacklist", value.DictOf(),
+		"sudo_acl", false,
+		"permissive_acl", false,
+		"rest_cherrypy", value.DictOf(),
 		"peer", value.DictOf(),
 		"peer_run", value.DictOf(),
 	)

@@ -14,6 +14,8 @@ type Event struct {
 	Tag string
 	// Data builds a new copy of the event's data. It costs nothing until a listener wants it.
 	Data func() *value.Dict
+	// Returners, for a job or a return, are those that the job asked for.
+	Returners []string
 }
 
 // Bus hands each event to every listener. The zero Bus is ready.
@@ -35,7 +37,7 @@ func (b *Bus) Listen(listener func(Event)) (stop func()) {
 }
 
 // Fire sends an event. Data must return a new dict on each call.
-func (b *Bus) Fire(tag string, data func() *value.Dict) {
+func (b *Bus) Fire(tag string, data func() *value.Dict, returners ...string) {
 	b.mu.RLock()
 	listeners := b.listeners
 	b.mu.RUnlock()
@@ -43,7 +45,7 @@ func (b *Bus) Fire(tag string, data func() *value.Dict) {
 		return
 	}
 	now := time.Now()
-	event := Event{Tag: tag, Data: func() *value.Dict {
+	event := Event{Tag: tag, Returners: returners, Data: func() *value.Dict {
 		stamped := data()
 		stamped.Set("_stamp", now.UTC().Format("2006-01-02T15:04:05.000000"))
 		return stamped

@@ -136,6 +136,9 @@ func (e *Engine) recover(ctx context.Context, jid string) error {
 		return err
 	}
 	e.track(open)
+	if open.Head.OnMaster && !open.Ended() {
+		e.giveUp(open, open.Head.Targets[0], job.Lost, "The master stopped during the job")
+	}
 	e.tidy(open)
 	return nil
 }
@@ -157,7 +160,9 @@ func (e *Engine) track(open *openJob) {
 }
 
 func (e *Engine) follow(open *openJob, id string, f *follow) {
-	open.unfinished[id] = f
+	if open.unfinished[id] = f; open.Head.OnMaster { // a minion that has the master's name has no say in it
+		return
+	}
 	if e.byMinion[id] == nil {
 		e.byMinion[id] = map[string]*openJob{}
 	}

@@ -188,7 +188,7 @@ func (e *Engine) withJob(ctx context.Context, id, jid string, act func(*openJob)
 		}
 		defer e.settle(open)
 	}
-	if open.Minions[id] == nil {
+	if open.Minions[id] == nil || open.Head.OnMaster {
 		e.mu.Unlock()
 		return fmt.Errorf("%.20s: %w", jid, ErrUnknownJob)
 	}

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -125,7 +126,7 @@ func (e *Engine) expected(id string) bool {
 // announce sends a job whose head is on disk.
 func (e *Engine) announce(open *openJob) {
 	head := open.Head
-	e.options.Events.Fire("salt/job/"+head.Job.JID+"/new", head.newEvent)
+	e.options.Events.Fire("salt/job/"+head.Job.JID+"/new", head.newEvent, head.Job.Returners...)
 	e.options.Logger.Info("job published", "jid", head.Job.JID, "function", head.Job.Steps[0].Function, "user", head.Job.User, "minions", len(head.Targets))
 
 	e.mu.Lock()
@@ -149,7 +150,7 @@ func (e *Engine) announce(open *openJob) {
 	e.fillBatch(open, now)
 }
 
-// Record adds a job that has already ended, which a minion or the master ran by itself.
+// Record adds a job that has already ended, which a minion ran by itself.
 func (e *Engine) Record(ctx context.Context, id string, request job.Request, outcome transport.Outcome) error {
 	_, head, _, err := describe(Publication{Request: request, Targets: []string{id}})
 	if err != nil {
@@ -171,6 +172,32 @@ func (e *Engine) Record(ctx context.Context, id string, request job.Request, out
 	}
 	e.fireReturn(head, result)
 	return nil
+}
+
+// Begin adds a job that runs on the master, under the name id. End must follow.
+func (e *Engine) Begin(ctx context.Context, id string, request job.Request) (Head, error) {
+	_, head, _, err := describe(Publication{Request: request, Targets: []string{id}})
+	if err = errors.Join(err, e.options.Log.store.CheckRoom(0)); err != nil {
+		return head, err
+	}
+	head.Abridged, head.OnMaster = false, true
+	e.mu.Lock()
+	e.stamp(&head)
+	e.track(&openJob{View: NewView(head), announced: true})
+	stored := e.writer.addRecord(transport.LogHead(head.Job.JID), head)
+	e.mu.Unlock()
+	return head, stored.wait(ctx)
+}
+
+// End stores the outcome of a job that Begin added. If the log fails, a new term finds the job lost.
+func (e *Engine) End(ctx context.Context, head Head, outcome transport.Outcome) {
+	if err := e.options.Log.store.CheckRoom(len(outcome.Value)); err != nil {
+		outcome.Value, _ = value.Encode("The result is not kept: " + err.Error())
+	}
+	e.mu.Lock()
+	stored := e.change(e.open[head.Job.JID], Result{Minion: head.Targets[0], Outcome: outcome, Final: true})
+	e.mu.Unlock()
+	_ = stored.wait(ctx)
 }
 
 // Cancel stops a job wherever it has not started, and returns those minions.

@@ -15,6 +15,7 @@ type Head struct {
 	Targets  []string
 	Delivery Delivery
 	Held     bool          `cbor:",omitempty"` // its targets start as waiting, not as running
+	OnMaster bool          `cbor:",omitempty"` // it is a runner, and its one target is the master
 	Abridged bool          `cbor:",omitempty"` // Job is not the whole of it
 	Metadata value.Encoded `cbor:",omitempty"`
 }

@@ -26,7 +26,7 @@ func (e *Engine) makeRound(now time.Time) {
 	interval := max(2*round, time.Duration(followed)*time.Second/probesPerSecond)
 	probes := map[string][]string{}
 	for jid, open := range e.open {
-		if !open.announced {
+		if !open.announced || open.Head.OnMaster {
 			continue
 		}
 		for id, f := range open.unfinished {

@@ -60,9 +60,7 @@ func (e *Engine) Watch(ctx context.Context, head Head, send func(Update) error) 
 func (e *Engine) Wait(ctx context.Context, head Head) (*View, error) {
 	view := NewView(head)
 	return view, e.Watch(ctx, head, func(update Update) error {
-		for _, result := range update.Results {
-			view.Apply(result)
-		}
+		view.With(update)
 		return nil
 	})
 }
@@ -125,5 +123,16 @@ func (h Head) ReturnEvent(result Result) *value.Dict {
 }
 
 func (e *Engine) fireReturn(head Head, result Result) {
-	e.options.Events.Fire("salt/job/"+head.Job.JID+"/ret/"+result.Minion, func() *value.Dict { return head.ReturnEvent(result) })
+	e.options.Events.Fire("salt/job/"+head.Job.JID+"/ret/"+result.Minion, func() *value.Dict { return head.ReturnEvent(result) }, head.Job.Returners...)
+}
+
+// With returns the view after an update. It is nil until an update has brought the head.
+func (v *View) With(update Update) *View {
+	if update.Head != nil {
+		v = NewView(*update.Head)
+	}
+	for _, result := range update.Results {
+		v.Apply(result)
+	}
+	return v
 }

@@ -25,7 +25,7 @@ func Runners() []job.Function {
 		job.Query("state.orchestrate_show_sls", "Shows the declarations of an orchestration.", showSLS),
 		job.Query("state.orch_show_sls", "Shows the declarations of an orchestration.", showSLS),
 		job.Query("state.event", "Prints events as they happen.", runner.On(printEvents)),
-		job.Define("event.send", "Puts an event on the bus.", sendEvent),
+		job.Query("event.send", "Puts an event on the bus.", sendEvent),
 		job.Define("salt.cmd", "Calls an execution function on the master.", callOnMaster),
 		job.Define("salt.execute", "Runs a function on minions, and returns their results.", runner.On(execute)),
 	}
@@ -127,17 +127,23 @@ func sendEvent(ctx context.Context, env *job.Env, a struct {
 }
 
 func printEvents(ctx context.Context, host *master.Host, a struct {
-	Pattern string       `arg:"tagmatch" default:"*" doc:"A glob of the tags to print."`
-	Count   int          `arg:"count" default:"-1" doc:"How many events to wait for; -1 for ever."`
-	Quiet   bool         `arg:"quiet" doc:"Whether to wait without printing."`
-	_       args.Ignored `arg:"sock_dir"`
-	Pretty  bool         `arg:"pretty" doc:"Whether to indent the data."`
+	Pattern  string       `arg:"tagmatch" default:"*" doc:"A glob of the tags to print."`
+	Count    int          `arg:"count" default:"-1" doc:"How many events to wait for; -1 for ever."`
+	Quiet    bool         `arg:"quiet" doc:"Whether to wait without printing."`
+	_        args.Ignored `arg:"sock_dir"`
+	Announce bool         `arg:"announce,keyword" doc:"Whether to print an empty line once it is listening."`
+	Pretty   bool         `arg:"pretty" doc:"Whether to indent the data."`
 }) (value.Value, error) {
 	if host.Operator.Emit == nil {
 		return nil, errors.New("state.event needs an operator to print to")
 	}
 	ctx, queue, stop := host.Events.Follow(ctx, func(tag string) bool { return glob.Match(a.Pattern, tag) })
 	defer stop()
+	if a.Announce {
+		if err := host.Operator.Emit(""); err != nil {
+			return nil, err
+		}
+	}
 	for ; a.Count != 0; a.Count-- {
 		tag, data, err := queue.Take(ctx)
 		if err != nil {

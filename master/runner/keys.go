@@ -135,12 +135,15 @@ func move(ctx context.Context, host *master.Host, byState *value.Dict, to keys.S
 }
 
 func seed(ctx context.Context, host *master.Host, a struct {
-	ID  string `arg:"id_|id,required" doc:"The minion's id."`
-	Key string `arg:"key,required" doc:"Its public key."`
+	ID    string `arg:"id_|id,required" doc:"The minion's id."`
+	Key   string `arg:"key,required" doc:"Its public key."`
+	Force bool   `arg:"force" doc:"Whether to replace a key that the id has."`
 }) (value.Value, error) {
 	key, err := transport.ParsePublicKey(a.Key)
 	if err != nil {
 		return nil, err
+	} else if held := host.Keys.Get(a.ID); held.State != "" && held.Key != key && !a.Force {
+		return nil, fmt.Errorf("%s has another key; force=True replaces it", a.ID)
 	}
 	return true, host.Keys.Seed(ctx, a.ID, key)
 }

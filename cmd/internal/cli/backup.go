@@ -62,7 +62,7 @@ func restoreCommand() *cobra.Command {
 				fmt.Println(later)
 				return nil
 			}
-			err = transport.Send(ctx, s.operator, master.CommandRestart, nil, func(transport.Nothing) error { return nil })
+			err = s.client().Tell(ctx, master.CommandRestart)
 			if errors.Is(err, transport.ErrNoMaster) {
 				fmt.Println(later)
 				return nil

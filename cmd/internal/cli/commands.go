@@ -18,6 +18,7 @@ func commands() []command {
 		{"salt-master", masterCommand},
 		{"salt-minion", minionCommand},
 		{"salt-proxy", proxyCommand},
+		{"salt-api", apiCommand},
 		{"", jobCommand},
 		{"", backupCommand},
 		{"", restoreCommand},

@@ -30,6 +30,8 @@ func saltFlagSpellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		name = strings.Replace(name, "_", "-", 1)
 	case "batch":
 		name = "batch-size"
+	case "eauth", "external-auth":
+		name = "auth"
 	case "documentation":
 		name = "doc"
 	}
@@ -80,7 +82,7 @@ func (f *commonFlags) logger(settings *config.Config, file string) (*slog.Logger
 	}
 	var to io.Writer = os.Stderr
 	if file = cmp.Or(f.logFile, file); file != "" && !strings.Contains(file, "://") {
-		if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
+		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			return nil, err
 		}
 		to = io.MultiWriter(os.Stderr, logFile(file))

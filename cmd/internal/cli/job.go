@@ -131,12 +131,7 @@ func (s *session) table(rows [][]string) error {
 func (o *jobOptions) describe(ctx context.Context, s *session, jid string) error {
 	var view *jobs.View
 	err := transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: jid}, func(update jobs.Update) error {
-		if update.Head != nil {
-			view = jobs.NewView(*update.Head)
-		}
-		for _, result := range update.Results {
-			view.Apply(result)
-		}
+		view = view.With(update)
 		return nil
 	})
 	if err == nil && o.changes {

@@ -12,6 +12,7 @@ import (
 	"natron/master/orchestrate"
 	"natron/master/peer"
 	"natron/master/reactor"
+	"natron/master/returner"
 	"natron/master/runner"
 	"natron/minion/function"
 	"natron/minion/function/states"
@@ -31,7 +32,7 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 		Functions:  masterFunctions(),
 		Runners:    runners(),
 		Grains:     func() *value.Dict { return own().Clone() },
-		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start},
+		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, returner.Start},
 	}, err
 }
 

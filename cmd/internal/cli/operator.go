@@ -23,11 +23,13 @@ import (
 type operatorFlags struct {
 	common commonFlags
 	output outputFlags
+	login  loginFlags
 }
 
 func (f *operatorFlags) add(command *cobra.Command) {
 	f.common.add(command)
 	f.output.add(command)
+	f.login.add(command)
 }
 
 // session is an operator's command, set up.
@@ -44,35 +46,18 @@ func (f *operatorFlags) open(program string) (*session, error) {
 		return nil, err
 	}
 	printer, err := f.output.printer(settings)
-	return &session{settings: settings, printer: printer,
-		operator: transport.Operator{Socket: master.SocketPath(settings), User: operatorName()}}, err
-}
-
-// run calls a runner function. Emitted, which may be nil, gets what it sends before its result.
-func (s *session) run(ctx context.Context, function string, call args.Call, emitted func(value.Value) error) (job.Outcome, error) {
-	arguments, err := value.Encode(call.List())
 	if err != nil {
-		return job.Outcome{}, err
+		return nil, err
 	}
-	var outcome job.Outcome
-	step := transport.Step{Function: function, Arguments: arguments}
-	err = transport.Send(ctx, s.operator, master.CommandRun, step, func(reply master.RunReply) error {
-		if reply.Outcome != nil {
-			outcome = reply.Outcome.Decode()
-			return nil
-		}
-		part, err := reply.Emitted.Decode()
-		if err != nil || emitted == nil {
-			return err
-		}
-		return emitted(part)
-	})
-	return outcome, err
+	s := &session{settings: settings, printer: printer, operator: transport.Operator{Socket: master.SocketPath(settings), User: operatorName()}}
+	return s, f.login.apply(&s.operator)
 }
 
-// query is run for a function whose failure is the command's.
+func (s *session) client() master.Client { return master.Client{Operator: s.operator} }
+
+// query calls a runner function whose failure is the command's.
 func (s *session) query(ctx context.Context, function string, call args.Call) (value.Value, error) {
-	outcome, err := s.run(ctx, function, call, nil)
+	outcome, err := s.client().Run(ctx, job.Step{Function: function, Call: call}, nil)
 	if err == nil && outcome.Status != job.Succeeded {
 		err = errors.New(value.Str(outcome.Value))
 	}

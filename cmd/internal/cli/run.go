@@ -16,7 +16,7 @@ import (
 func runCommand() *cobra.Command {
 	var flags operatorFlags
 	var tally output.Tally
-	var doc bool
+	var doc, async bool
 	command := &cobra.Command{
 		Use:     "run [flags] FUNCTION [ARGUMENT...]",
 		Short:   "Run a function on the master",
@@ -31,18 +31,27 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.runAndPrint(command.Context(), words, &tally)
+			step := job.Step{Function: words[0], Call: args.ParseWords(words[1:])}
+			if !async {
+				return s.runAndPrint(command.Context(), step, &tally)
+			}
+			jid, err := s.client().Start(command.Context(), step)
+			if err == nil {
+				fmt.Println("Executed command with job ID:", jid)
+			}
+			return err
 		},
 	}
 	command.Flags().BoolVarP(&doc, "doc", "d", false, "print the documentation of a function or a family")
+	command.Flags().BoolVar(&async, "async", false, "print the job's id, and do not wait")
 	command.Flags().IntP("timeout", "t", 0, "accepted for Salt's sake")
 	_ = command.Flags().MarkHidden("timeout")
 	flags.add(command)
 	return command
 }
 
-func (s *session) runAndPrint(ctx context.Context, words []string, tally *output.Tally) error {
-	outcome, err := s.run(ctx, words[0], args.ParseWords(words[1:]), func(part value.Value) error {
+func (s *session) runAndPrint(ctx context.Context, step job.Step, tally *output.Tally) error {
+	outcome, err := s.client().Run(ctx, step, func(part value.Value) error {
 		_, err := fmt.Fprintln(s.printer.To, output.Clean(value.Str(part)))
 		return err
 	})

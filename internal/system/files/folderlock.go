@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,7 +12,7 @@ import (
 // LockFolder makes a daemon's private folder, and claims it until unlock is called or the process ends.
 // Holder names, for the error, who else would have it.
 func LockFolder(path, holder string) (unlock func(), err error) {
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.MkdirAll(path, 0o700)); err != nil {
 		return nil, err
 	}
 	if err := os.Chmod(path, 0o700); err != nil {
