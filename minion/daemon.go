@@ -49,6 +49,9 @@ func Serve(ctx context.Context, options Options) error {
 		return err
 	}
 	defer d.store.Close()
+	if options.OnStart != nil {
+		options.OnStart(d.Runner)
+	}
 	undelivered, err := d.journal.open()
 	if err != nil {
 		return err

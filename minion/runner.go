@@ -37,6 +37,8 @@ type Options struct {
 	Grains func(ctx context.Context, settings *config.Config) (*value.Dict, error)
 	// Extensions run beside a daemon's jobs.
 	Extensions []Extension
+	// OnStart, if set, is given a daemon's runner before any job can reach it.
+	OnStart func(runner *Runner)
 	// Prepare, if set, is called before each hello of a daemon, which waits until it succeeds.
 	Prepare func(ctx context.Context, runner *Runner) error
 	// OnPillar, if set, is given each refreshed pillar. It must not wait for another refresh.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,10 +15,10 @@ func proxyCommand() *cobra.Command {
 	var id string
 	command := daemonCommand(&cobra.Command{
 		Use:     "proxy --proxyid ID [flags]",
-		Short:   "Run a proxy minion, which stands for a device",
+		Short:   "Run a proxy minion, which stands for a device or, as a deltaproxy, for many",
 		Example: "  salt-proxy --proxyid switch1",
 	}, config.Proxy, func(ctx context.Context, common *commonFlags, settings *config.Config) error {
-		if id == "" {
+		if id = cmp.Or(id, settings.Text("proxyid")); id == "" {
 			return errors.New("--proxyid is required")
 		}
 		options, err := minionOptions(common, settings, daemonLog(settings))
