@@ -1,8 +1,15 @@
 package module
 
-import "natron/state"
+import (
+	"natron/state"
+	"natron/state/module/pkg"
+	"natron/state/module/service"
+)
 
 // systemFamilies manage packages, services, accounts and the rest of a server.
 func systemFamilies() [][]state.Function {
-	return [][]state.Function{}
+	return [][]state.Function{
+		pkg.Functions(),
+		service.Functions(),
+	}
 }

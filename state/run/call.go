@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"natron/internal/job"
+	"natron/internal/system/observed"
 	"natron/internal/target"
 	"natron/internal/value"
 	"natron/state"
@@ -154,7 +155,9 @@ func (c *call) carryOut(ctx context.Context, planner state.Planner) state.Result
 	case c.dry && plan.DryRun != nil:
 		result, err = plan.DryRun(ctx)
 	case !c.dry && plan.Apply != nil:
-		result, err = plan.Apply(ctx)
+		if result, err = plan.Apply(ctx); err != nil || result.Changes.Len() > 0 {
+			observed.Forget(c.env.Env)
+		}
 	}
 	if err != nil {
 		result = failure(result, err)

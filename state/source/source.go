@@ -248,3 +248,14 @@ func (c *Content) WrittenTo(path string) {
 		job.Slot[hashcache.Cache](c.env.Process).Remember(info, hashcache.Sum(sum), c.env.Config.CachePath("sums"))
 	}
 }
+
+// Fetcher returns a function that gives the local path of a source that needs no checksum.
+func Fetcher(env *job.Env) func(ctx context.Context, url string) (string, error) {
+	return func(ctx context.Context, url string) (string, error) {
+		content, err := Trusted(ctx, env, url)
+		if err != nil {
+			return "", err
+		}
+		return content.Local(ctx)
+	}
+}

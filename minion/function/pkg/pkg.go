@@ -1,0 +1,307 @@
+// Package pkg has the functions that ask and drive the package manager.
+package pkg
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"natron/internal/args"
+	"natron/internal/glob"
+	"natron/internal/job"
+	"natron/internal/system/packages"
+	"natron/internal/value"
+	"natron/state/source"
+)
+
+// Functions returns the pkg functions.
+func Functions() []job.Function {
+	latestVersion := job.Define("pkg.latest_version", "Returns the version that packages would be installed or upgraded to, or ''.", with(latestVersion))
+	return []job.Function{
+		job.Query("pkg.version", "Returns the installed version of packages, or ''.", with(version)),
+		job.Query("pkg.version_cmp", "Returns -1, 0 or 1 as the first version is older, the same or newer.", with(compare)),
+		job.Query("pkg.list_pkgs", "Returns the installed packages and their versions.", with(list)),
+		job.Query("pkg.normalize_name", "Returns a name without the machine's own architecture.", with(normalize)),
+		job.Query("pkg.owner", "Returns the packages that files belong to.", with(owner)),
+		job.Query("pkg.file_list", "Returns the files that packages installed.", with(fileList)),
+		job.Query("pkg.list_holds", "Returns the packages that are held.", with(listHolds)),
+		job.Query("pkg.list_repo_pkgs", "Returns the versions on offer of packages.", with(listOffered)),
+		latestVersion, latestVersion.Alias("pkg.available_version"),
+		job.Define("pkg.upgrade_available", "Reports whether a package has a newer version.", with(upgradeAvailable)),
+		job.Define("pkg.list_upgrades", "Returns the upgrades on offer.", with(listUpgrades)),
+		job.Define("pkg.refresh_db", "Downloads the repositories' indexes.", with(refresh)),
+		job.Define("pkg.install", "Installs packages, and returns what changed.", with(install)),
+		job.Define("pkg.upgrade", "Upgrades packages, and returns what changed.", with(upgrade)),
+		job.Define("pkg.remove", "Removes packages, and returns what changed.", with(remove(false))),
+		job.Define("pkg.purge", "Removes packages and their configuration.", with(remove(true))),
+		job.Define("pkg.autoremove", "Removes the dependencies that nothing needs.", with(autoremove)),
+		job.Define("pkg.hold", "Holds packages at their version.", with(hold(true))),
+		job.Define("pkg.unhold", "Releases held packages.", with(hold(false))),
+	}
+}
+
+type machine struct {
+	*packages.Manager
+	env *job.Env
+}
+
+func with[T any](run func(context.Context, machine, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
+	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) {
+		manager, err := packages.For(env)
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, machine{manager, env}, a)
+	}
+}
+
+func (m machine) refreshIf(ctx context.Context, wanted bool, options packages.Options) (err error) {
+	if wanted {
+		_, err = m.Refresh(ctx, options)
+	}
+	return err
+}
+
+type namesArgs struct {
+	Names []value.Value `arg:",rest" doc:"The packages."`
+}
+
+func (a namesArgs) names() []string { return value.Strings(value.Tuple(a.Names)) }
+
+// alone returns the only answer if only one name was given.
+func alone(names []string, answers *value.Dict) value.Value {
+	if len(names) == 0 {
+		return ""
+	}
+	if answer, found := answers.Find(names[0]); found && len(names) == 1 {
+		return answer
+	}
+	return answers
+}
+
+type formArgs struct {
+	AsList bool         `arg:"versions_as_list" doc:"Give each package's versions as a list."`
+	_      args.Ignored `arg:"use_context|saltenv|refresh"`
+}
+
+func (a formArgs) show(inventory map[string][]string, name string) value.Value {
+	if a.AsList {
+		return value.ListFrom(inventory[name])
+	}
+	return (&packages.Inventory{Installed: inventory}).Version(name)
+}
+
+func version(ctx context.Context, m machine, a struct {
+	namesArgs
+	AsList bool         `arg:"versions_as_list,keyword" doc:"Give each package's versions as a list."`
+	_      args.Ignored `arg:"use_context|saltenv|refresh"`
+}) (value.Value, error) {
+	inventory, err := m.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	versions := value.NewDict(len(a.Names))
+	for _, pattern := range a.names() {
+		names := []string{pattern}
+		if glob.IsPattern(pattern) {
+			names = slices.DeleteFunc(slices.Sorted(maps.Keys(inventory.Installed)), func(name string) bool { return !glob.Match(pattern, name) })
+		}
+		for _, name := range names {
+			versions.Set(name, formArgs{AsList: a.AsList}.show(inventory.Installed, name))
+		}
+	}
+	return alone(a.names(), versions), nil
+}
+
+func list(ctx context.Context, m machine, a struct {
+	formArgs
+	Removed bool `arg:"removed" doc:"List the packages of which only the configuration is left."`
+}) (value.Value, error) {
+	inventory, err := m.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen := inventory.Installed
+	if a.Removed {
+		chosen = inventory.Removed
+	}
+	versions := value.NewDict(len(chosen))
+	for _, name := range slices.Sorted(maps.Keys(chosen)) {
+		versions.Set(name, a.show(chosen, name))
+	}
+	return versions, nil
+}
+
+func compare(_ context.Context, m machine, a struct {
+	First       string `arg:"pkg1,required" doc:"A version."`
+	Second      string `arg:"pkg2,required" doc:"Another version."`
+	IgnoreEpoch bool   `arg:"ignore_epoch" doc:"Leave out the epochs."`
+}) (value.Value, error) {
+	if a.IgnoreEpoch {
+		return m.Compare(packages.WithoutEpoch(a.First), packages.WithoutEpoch(a.Second)), nil
+	}
+	return m.Compare(a.First, a.Second), nil
+}
+
+func normalize(_ context.Context, m machine, a struct {
+	Name string `arg:"name,required" doc:"The package."`
+}) (value.Value, error) {
+	return m.Normalize(a.Name), nil
+}
+
+func owner(ctx context.Context, m machine, a namesArgs) (value.Value, error) {
+	owners := value.NewDict(len(a.Names))
+	for _, path := range a.names() {
+		name, err := m.Owner(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		owners.Set(path, name)
+	}
+	return alone(a.names(), owners), nil
+}
+
+func fileList(ctx context.Context, m machine, a namesArgs) (value.Value, error) {
+	var all []string
+	for _, name := range a.names() {
+		paths, err := m.Files(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, paths...)
+	}
+	return value.DictOf("errors", value.ListOf(), "files", value.ListFrom(all)), nil
+}
+
+func listHolds(ctx context.Context, m machine, _ job.NoArgs) (value.Value, error) {
+	holds, err := m.Holds(ctx)
+	return value.ListFrom(holds), err
+}
+
+type offerArgs struct {
+	namesArgs
+	packages.Options
+	Refresh bool `arg:"refresh,keyword" default:"true" doc:"Refresh the indexes first."`
+}
+
+func listOffered(ctx context.Context, m machine, a struct {
+	namesArgs
+	packages.Options
+}) (value.Value, error) {
+	offered, err := m.Available(ctx, a.names(), a.Options)
+	versions := value.NewDict(len(offered))
+	for _, name := range slices.Sorted(maps.Keys(offered)) {
+		versions.Set(name, value.ListFrom(offered[name]))
+	}
+	return versions, err
+}
+
+func latestVersion(ctx context.Context, m machine, a offerArgs) (value.Value, error) {
+	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
+		return nil, err
+	}
+	inventory, err := m.Inventory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	offered, err := m.Available(ctx, a.names(), a.Options)
+	versions := value.NewDict(len(a.Names))
+	for _, name := range a.names() {
+		versions.Set(name, m.Newer(offered[name], inventory.Installed[name]))
+	}
+	return alone(a.names(), versions), err
+}
+
+func upgradeAvailable(ctx context.Context, m machine, a offerArgs) (value.Value, error) {
+	newer, err := latestVersion(ctx, m, a)
+	return value.Truth(newer), err
+}
+
+type upgradeArgs struct {
+	Refresh bool     `arg:"refresh" default:"true" doc:"Refresh the indexes first."`
+	Pkgs    []string `arg:"pkgs|name,keyword" doc:"Only these packages."`
+	packages.Options
+}
+
+func listUpgrades(ctx context.Context, m machine, a upgradeArgs) (value.Value, error) {
+	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
+		return nil, err
+	}
+	a.DistUpgrade = cmp.Or(a.DistUpgrade, new(true))
+	upgrades, err := m.Upgrades(ctx, a.Options)
+	versions := value.NewDict(len(upgrades))
+	for _, name := range slices.Sorted(maps.Keys(upgrades)) {
+		if a.Pkgs == nil || slices.Contains(a.Pkgs, name) {
+			versions.Set(name, upgrades[name])
+		}
+	}
+	return versions, err
+}
+
+func upgrade(ctx context.Context, m machine, a upgradeArgs) (value.Value, error) {
+	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
+		return nil, err
+	}
+	return m.Upgrade(ctx, a.Pkgs, a.Options)
+}
+
+func refresh(ctx context.Context, m machine, options packages.Options) (value.Value, error) {
+	return m.Refresh(ctx, options)
+}
+
+func install(ctx context.Context, m machine, a struct {
+	packages.Selection
+	packages.Options
+	Refresh bool `arg:"refresh" doc:"Refresh the indexes first."`
+}) (value.Value, error) {
+	targets, err := m.Targets(a.Selection)
+	if err != nil || len(targets) == 0 {
+		return value.NewDict(0), err
+	}
+	if targets, err = packages.Fetch(ctx, targets, source.Fetcher(m.env)); err != nil {
+		return nil, err
+	}
+	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
+		return nil, err
+	}
+	return m.Install(ctx, targets, a.Options)
+}
+
+func remove(purge bool) func(context.Context, machine, packages.Selection) (value.Value, error) {
+	return func(ctx context.Context, m machine, selection packages.Selection) (value.Value, error) {
+		targets, err := m.Targets(selection)
+		if err != nil {
+			return nil, err
+		}
+		return m.Remove(ctx, targets, purge)
+	}
+}
+
+func autoremove(ctx context.Context, m machine, a struct {
+	Purge bool `arg:"purge,keyword" doc:"Remove their configuration too."`
+}) (value.Value, error) {
+	return m.Autoremove(ctx, a.Purge)
+}
+
+func hold(wanted bool) func(context.Context, machine, packages.Selection) (value.Value, error) {
+	return func(ctx context.Context, m machine, selection packages.Selection) (value.Value, error) {
+		targets, err := m.Targets(selection)
+		if err != nil {
+			return nil, err
+		}
+		holds, err := m.Holds(ctx)
+		if err != nil {
+			return nil, err
+		}
+		reports := value.NewDict(len(targets))
+		var wrong []string
+		for _, name := range packages.Names(targets) {
+			changes := slices.Contains(holds, name) != wanted
+			if reports.Set(name, packages.HoldReport(name, wanted, changes)); changes {
+				wrong = append(wrong, name)
+			}
+		}
+		return reports, m.SetHold(ctx, wrong, wanted)
+	}
+}
