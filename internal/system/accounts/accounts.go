@@ -41,7 +41,9 @@ type Directory struct {
 
 // table indexes one database's records by name and by number. A nil record is a known miss.
 type table struct {
-	byKey map[string][]string
+	byKey    map[string][]string
+	local    [][]string // the records of the database's file
+	byMember map[string][]string
 }
 
 // Of returns the job's Directory.
@@ -156,8 +158,8 @@ func (d *Directory) table(database string) (*table, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	known := &table{byKey: map[string][]string{}}
-	for _, record := range slices.Backward(parse(database, string(text))) { // the first of two records wins
+	known := &table{byKey: map[string][]string{}, local: parse(database, string(text))}
+	for _, record := range slices.Backward(known.local) { // the first of two records wins
 		known.byKey[record[0]], known.byKey[record[2]] = record, record
 	}
 	if d.tables == nil {
@@ -235,4 +237,23 @@ func (d *Directory) ExpandHome(ctx context.Context, path string) string {
 		return path
 	}
 	return user.Home + rest
+}
+
+// LocalGroups returns the groups of /etc/group that list a user as a member.
+func (d *Directory) LocalGroups(user string) ([]string, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	known, err := d.table("group")
+	if err != nil {
+		return nil, err
+	}
+	if known.byMember == nil {
+		known.byMember = map[string][]string{}
+		for _, record := range known.local {
+			for _, member := range groupOf(record).Members {
+				known.byMember[member] = append(known.byMember[member], record[0])
+			}
+		}
+	}
+	return slices.Clone(known.byMember[user]), nil
 }
