@@ -141,10 +141,10 @@ func TestTokensExpire(t *testing.T) {
 
 func TestPepper(t *testing.T) {
 	t.Parallel()
-	rig.NeedsProgram(t, "pepper")
+	rig.NeedsProgram(t, "salt-pepper")
 	a := startAPI(t, permissions)
 	pepper := func(name string, words ...string) rig.Result {
-		command := exec.Command("pepper", append([]string{"-u", a.url, "--ignore-ssl-errors", "-a", "file", "--username", name, "--password", "sesame"}, words...)...)
+		command := exec.Command("salt-pepper", append([]string{"-u", a.url, "--ignore-ssl-errors", "-a", "file", "--username", name, "--password", "sesame"}, words...)...)
 		command.Env = append(os.Environ(), "HOME="+a.Dir, "no_proxy=*")
 		text, _ := command.CombinedOutput()
 		return rig.Result{Stdout: string(text), Status: command.ProcessState.ExitCode()}

@@ -65,7 +65,7 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 		return p.overwrite(content, perms)
 	}
 	temp := p.sibling()
-	file, err := temp.open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+	file, name, err := temp.draft(content)
 	if replacing && (errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EROFS) || errors.Is(err, unix.ENOENT)) {
 		return p.overwrite(content, perms) // /proc, /sys, or a file mounted into a read-only folder
 	}
@@ -83,6 +83,9 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 		err = settle(file, size)
 	}
 	if err == nil {
+		err = name()
+	}
+	if err == nil {
 		err = unix.Renameat(p.dir, temp.name, p.dir, p.name)
 	}
 	if err == nil {
@@ -94,6 +97,20 @@ func (p place) write(env *job.Env, content io.Reader, perms Perms) error {
 		return p.overwrite(io.NewSectionReader(file, 0, 1<<62), perms)
 	}
 	return err
+}
+
+// draft opens a new file, which has p's name once name is called. Content that is streamed may take
+// long, so until then its file has no name at all, and a crash leaves nothing behind.
+func (p place) draft(content io.Reader) (file *os.File, name func() error, err error) {
+	if _, inMemory := content.(interface{ Len() int }); !inMemory && Exists("/proc/self/fd") {
+		if fd, err := unix.Openat(p.dir, ".", unix.O_RDWR|unix.O_TMPFILE|unix.O_CLOEXEC, 0o600); err == nil { // not every file system can
+			return os.NewFile(uintptr(fd), p.path), func() error {
+				return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", fd), p.dir, p.name, unix.AT_SYMLINK_FOLLOW)
+			}, nil
+		}
+	}
+	file, err = p.open(unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+	return file, func() error { return nil }, err
 }
 
 // settle syncs a file that nobody else can see yet. A large one also waits for the file clock to
