@@ -18,6 +18,21 @@ type Function struct {
 	ReadOnly  bool   // it changes nothing and runs no command of the caller's, so a linter may call it
 	Spec      func() *args.Spec
 	Run       func(ctx context.Context, env *Env, call args.Call) (value.Value, error)
+	// Available, if set, says whether this machine has the function. Templates test for a function
+	// to learn whether its program is installed.
+	Available func(ctx context.Context, env *Env) bool
+}
+
+// Where returns functions that exist only on a machine for which available is true.
+func Where(available func(context.Context, *Env) bool, functions ...Function) []Function {
+	for i := range functions {
+		functions[i].Available = available
+	}
+	return functions
+}
+
+func (f *Function) existsFor(ctx context.Context, env *Env) bool {
+	return f.Available == nil || f.Available(ctx, env)
 }
 
 // Exit is a result with an exit code. A function returns one, in place of the bare value, to fail
@@ -103,12 +118,14 @@ func NewTable(families ...[]Function) Table {
 }
 
 // Lookup implements Functions.
-func (t Table) Lookup(_ context.Context, _ *Env, name string) (*Function, error) {
-	if function, ok := t[name]; ok {
+func (t Table) Lookup(ctx context.Context, env *Env, name string) (*Function, error) {
+	if function, ok := t[name]; ok && function.existsFor(ctx, env) {
 		return function, nil
 	}
 	return nil, &UnavailableError{Name: name}
 }
 
 // Names implements Functions.
-func (t Table) Names(context.Context, *Env) []string { return slices.Sorted(maps.Keys(t)) }
+func (t Table) Names(ctx context.Context, env *Env) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(name string) bool { return !t[name].existsFor(ctx, env) })
+}

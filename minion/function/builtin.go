@@ -9,5 +9,5 @@ import (
 
 // Builtin returns every execution function of a minion.
 func Builtin() job.Table {
-	return job.NewTable(slices.Concat(coreFamilies(), dataFamilies(), stateFamilies(), fileFamilies(), systemFamilies())...)
+	return job.NewTable(slices.Concat(coreFamilies(), dataFamilies(), stateFamilies(), fileFamilies(), systemFamilies(), appFamilies())...)
 }

@@ -10,7 +10,7 @@ import (
 // Builtin returns every state function by name.
 func Builtin() map[string]*state.Function {
 	table := map[string]*state.Function{}
-	for _, family := range slices.Concat(coreFamilies(), minionFamilies(), fileFamilies(), systemFamilies()) {
+	for _, family := range slices.Concat(coreFamilies(), minionFamilies(), fileFamilies(), systemFamilies(), appFamilies()) {
 		for i := range family {
 			table[family[i].Name] = &family[i]
 		}
