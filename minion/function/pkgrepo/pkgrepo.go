@@ -1,0 +1,64 @@
+// Package pkgrepo has the pkg functions for repositories.
+package pkgrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"natron/internal/job"
+	"natron/internal/system/repos"
+	"natron/internal/value"
+	"natron/state/source"
+)
+
+// Functions returns the pkg functions for repositories.
+func Functions() []job.Function {
+	return []job.Function{
+		job.Query("pkg.list_repos", "Describes every repository.", with(func(_ context.Context, all repos.Repositories, _ job.NoArgs) (value.Value, error) {
+			return all.List(), nil
+		})),
+		job.Query("pkg.get_repo", "Describes a repository, or returns an empty dict.", with(func(_ context.Context, all repos.Repositories, a repoArgs) (value.Value, error) {
+			return all.Get(repos.Spec{Name: a.Repo})
+		})),
+		job.Define("pkg.mod_repo", "Adds or updates a repository.", with(modify)),
+		job.Define("pkg.del_repo", "Removes a repository.", with(remove)),
+	}
+}
+
+type repoArgs struct {
+	Repo string `arg:"repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
+}
+
+func with[T any](run func(context.Context, repos.Repositories, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
+	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) {
+		all, err := repos.Load(env, source.Fetcher(env))
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, all, a)
+	}
+}
+
+func modify(ctx context.Context, all repos.Repositories, spec repos.Spec) (value.Value, error) {
+	if spec.Settings.Has("test") {
+		return nil, errors.New("pkg.mod_repo has no dry run")
+	}
+	edit, err := all.Set(spec)
+	if err != nil {
+		return nil, err
+	}
+	details, err := all.Get(spec)
+	return value.DictOf(spec.Name, details), errors.Join(err, edit.Apply(ctx))
+}
+
+func remove(ctx context.Context, all repos.Repositories, a repoArgs) (value.Value, error) {
+	edit, err := all.Remove(repos.Spec{Name: a.Repo})
+	if err != nil {
+		return nil, err
+	}
+	if edit.Changes.Len() == 0 {
+		return nil, fmt.Errorf("Repo %s doesn't exist", a.Repo)
+	}
+	return fmt.Sprintf("Repo '%s' has been removed.", a.Repo), edit.Apply(ctx)
+}
