@@ -26,7 +26,7 @@ func checkNotHost(name string) error {
 	switch family, _, _ := strings.Cut(name, "."); family {
 	case "pkg", "pkgrepo", "lowpkg", "apt", "debconf", "pip", "npm", "gem", "alternatives", "service", "systemd", "user", "group", "shadow",
 		"ssh", "ssh_auth", "ssh_known_hosts", "cron", "at", "host", "hosts", "hostname", "sysctl", "sysfs", "kmod", "mount", "timezone",
-		"locale", "system", "selinux", "iptables", "nftables", "firewalld":
+		"locale", "alias", "aliases", "ps", "system", "selinux", "iptables", "nftables", "firewalld":
 	default:
 		if name != "network.mod_hostname" && name != "network.system" && name != "network.managed" {
 			return nil

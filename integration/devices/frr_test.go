@@ -132,6 +132,8 @@ func routerTables(n *network) {
 	n.shows("r2", "net.ipaddrs", `"wan":{"ipv4":{"192.0.2.2":{"prefix_length":30}}`)
 	n.shows("r2", "bgp.neighbors", `"global":{"65001":[`, `"remote_address":"192.0.2.1"`, `"local_as":65002`)
 	n.salt(1, call("r1", "net.lldp"), "the frr driver cannot read the LLDP neighbors")
+	n.salt(0, call("r1", "net.cli", "configure terminal"))
+	n.salt(0, call("r1", "net.cli", "show version"), "FRRouting")
 	n.salt(1, call("r1", "net.cli", "show nonsense"), "Unknown command")
 	n.Write("salt/fsm/index", "Template, Hostname, Platform, Command\n\nbrief.textfsm, .*, frr, sh[[ow]] int[[erface]] br[[ief]]\n")
 	n.Write("salt/fsm/brief.textfsm", "Value NAME (\\S+)\nValue STATUS (up|down)\n\nStart\n  ^${NAME}\\s+${STATUS} -> Record\n")
@@ -221,7 +223,8 @@ func droppedInMidChange(n *network) {
 }
 
 func logins(n *network) {
-	printed := n.salt(1, call("locked", "test.ping"), "the login was refused") + n.salt(0, call("*", "grains.items")) + n.proxy.Log() + n.Log()
+	printed := n.salt(1, call("locked", "test.ping"), "the login was refused") + n.salt(0, call("*", "grains.items")) + n.proxy.Log() + n.Log() +
+		n.salt(1, call("r1", "net.load_config", "text=bogus "+password), "bogus <redacted>")
 	if strings.Contains(printed, password) || strings.Contains(printed, "wr0ng-guess") {
 		n.T.Fatalf("a password is in:\n%s", printed)
 	}

@@ -51,6 +51,7 @@ func (d *Device) Load(ctx context.Context, request Request) (result Result, err 
 		}
 		return err
 	})
+	result.Diff = d.redact(result.Diff)
 	return result, err
 }
 

@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -86,7 +88,21 @@ func (d *Device) hold(ctx context.Context, work func() error) error {
 		}
 		<-d.turn
 	}()
-	return work()
+	if err := work(); err != nil {
+		return errors.New(d.redact(err.Error()))
+	}
+	return nil
+}
+
+// redact hides the login's secrets, which a line of configuration may spell out.
+func (d *Device) redact(text string) string {
+	settings := d.wanted.Load()
+	for _, secret := range []string{settings.Password, settings.Secret} {
+		if secret != "" && strings.Contains(text, secret) {
+			text = regexp.MustCompile(`(^|[\s'">])`+regexp.QuoteMeta(secret)+`($|[\s'"<;])`).ReplaceAllString(text, "${1}<redacted>${2}")
+		}
+	}
+	return text
 }
 
 func (d *Device) hangUp() {

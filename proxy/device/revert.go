@@ -52,6 +52,8 @@ func (d *Device) expire(ctx context.Context) error {
 			return err
 		} else if running != string(p.Before) && time.Since(p.Due) < 2*time.Minute {
 			return errors.New("the device's timer has not yet run out")
+		} else if running != string(p.Before) {
+			d.log.Error("the device's timer has run out, and the configuration is not the one from before the change", "commit", p.ID)
 		}
 		d.hangUp()
 		d.record.Pending = nil

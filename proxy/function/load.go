@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -126,9 +125,9 @@ type templateArgs struct {
 
 // checkSlips refuses a variable that is a misspelt safeguard: tset=True must not make a real change.
 func (a templateArgs) checkSlips() error {
-	safeguards := []string{"test", "commit", "revert_in", "replace"}
+	safeguards := []string{"test", "commit", "revert_in", "replace", "unless", "onlyif", "onchanges"}
 	for name := range a.Extra.Named() {
-		if likely := args.Nearest(strings.ToLower(name), safeguards); likely != "" && !slices.Contains([]string{"text", "dest", "host", "list", "community", "comment"}, name) {
+		if likely := args.Nearest(name, safeguards); likely != "" && name != "text" && name != "dest" {
 			return fmt.Errorf("'%s' looks like a slip for '%s'; if it is a variable for the template, put it in context", name, likely)
 		}
 	}

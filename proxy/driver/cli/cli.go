@@ -113,9 +113,6 @@ func (c *conn) Run(ctx context.Context, command string) (string, error) {
 
 // Config implements driver.Conn.
 func (c *conn) Config(ctx context.Context, source string) (string, error) {
-	if err := c.leaveConfigMode(); err != nil {
-		return "", err
-	}
 	command := "show " + source + "-config"
 	if source != "running" && !c.hasStartup {
 		return "", nil
@@ -129,14 +126,8 @@ func (c *conn) Config(ctx context.Context, source string) (string, error) {
 	return text, err
 }
 
-// leaveConfigMode drops a connection that Run left in a configuration mode, so that no change starts there.
-func (c *conn) leaveConfigMode() error {
-	if c.configuring() && !c.held {
-		c.Close()
-		return driver.ErrLost
-	}
-	return nil
-}
+// Alive implements driver.Conn. A connection that Run left in a configuration mode is not for the next job.
+func (c *conn) Alive() bool { return c.terminal.Alive() && (c.held || !c.configuring()) }
 
 func (c *conn) configuring() bool {
 	return strings.HasSuffix(c.prompt, ")#") || c.name == "junos" && strings.HasSuffix(c.prompt, "#")
@@ -181,7 +172,7 @@ func (c *conn) configure(ctx context.Context, line outline.Line) error {
 	if line.Text == "exit" && (strings.HasSuffix(c.prompt, "(config)#") || strings.HasSuffix(c.prompt, sessionPrompt)) {
 		return nil // the mode is left only when all is done
 	}
-	output, err := c.answering(ctx, withDelimiter(line.Text), c.confirmation)
+	output, err := c.answering(ctx, withDelimiter(line.Text), confirmKey)
 	if err != nil {
 		return fmt.Errorf("at '%s': %w", line.Text, err)
 	}

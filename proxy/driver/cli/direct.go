@@ -111,7 +111,7 @@ func (r *replacement) within(ctx context.Context, line outline.Line, work func()
 		return err
 	}
 	err := work()
-	if r.Alive() && mode(r.prompt) != outside {
+	if r.terminal.Alive() && mode(r.prompt) != outside {
 		err = errors.Join(err, r.configure(ctx, outline.Line{Text: "exit"}))
 	}
 	return err

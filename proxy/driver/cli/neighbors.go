@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -41,7 +43,7 @@ func capabilities(text string) *value.List {
 
 func (s scanner) neighbors(output string) *value.Dict {
 	table := &value.Dict{}
-	start := `^(Local Int|Interface \S+ detected)`
+	start := `^(Local Intf:|Local Interface:|Interface \S+ detected)`
 	if strings.Contains(output, "\nLocal Port id:") {
 		start = `^Chassis id:`
 	}
@@ -57,6 +59,23 @@ func (s scanner) neighbors(output string) *value.Dict {
 		}
 	}
 	return table
+}
+
+// withLocalPorts adds the interfaces that older IOS leaves out of the details. Its summary has them, in the same order.
+func (c *conn) withLocalPorts(ctx context.Context, details string) (string, error) {
+	summary, err := c.Run(ctx, "show lldp neighbors")
+	if err != nil {
+		return "", err
+	}
+	s := scanner{}
+	ports, blocks := s.compiled(`^.{20}(\S+) +\d+ `).FindAllStringSubmatch(summary, -1), s.blocks(details, `^Chassis id:`)
+	if len(ports) != len(blocks) {
+		return "", errors.New("the device's summary and details of its LLDP neighbors do not agree")
+	}
+	for i := range blocks {
+		blocks[i] = "Local Intf: " + ports[i][1] + "\n" + blocks[i]
+	}
+	return strings.Join(blocks, ""), nil
 }
 
 func junosNeighbors(output string) *value.Dict {

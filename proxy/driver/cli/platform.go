@@ -14,7 +14,6 @@ type platform struct {
 	width        int
 	fromShell    string // starts the command line, for a login that lands in a Unix shell
 	hasStartup   bool
-	confirmation string   // the keys that agree when a line of configuration asks
 	kept         []string // what a replacement leaves alone unless it has its own
 	quiet        bool     // a line that is accepted prints nothing
 	commands     map[driver.Table]string
@@ -31,7 +30,7 @@ func platformNamed(name string) platform {
 	}
 	switch name {
 	case "ios":
-		p.confirmation, p.kept = "y", []string{"version ", "boot-start-marker", "boot-end-marker", "license udi "}
+		p.kept = []string{"version ", "boot-start-marker", "boot-end-marker", "license udi "}
 	case "nxos":
 		p.setUp, p.kept = append(p.setUp, "terminal dont-ask"), []string{"version ", "vdc ", "boot nxos "}
 		p.commands[driver.Interfaces], p.commands[driver.BGP] = "show interface", "show ip bgp neighbors vrf all"

@@ -27,6 +27,9 @@ func (c *conn) Get(ctx context.Context, table driver.Table) (value.Value, error)
 		return nil, driver.Lacks(c.name, table)
 	}
 	output, err := c.Run(ctx, command)
+	if err == nil && table == driver.LLDP && c.name == "ios" && !strings.Contains(output, "Local Intf:") {
+		output, err = c.withLocalPorts(ctx, output)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -177,11 +177,14 @@ func (t *terminal) stopAt(output []byte, last string) string {
 
 func (t *terminal) atPrompt() bool { return devicePrompt().MatchString(t.prompt) }
 
+// confirmKey agrees to a "[confirm]" of IOS, and answers no other question.
+const confirmKey = "y"
+
 // answering is send for a line that may ask one question. With no answer, a question ends the connection,
 // which is the one sure way to say no.
 func (t *terminal) answering(ctx context.Context, line, answer string) (string, error) {
 	output, err := t.send(ctx, line)
-	if err == nil && !t.atPrompt() && answer != "" {
+	if err == nil && !t.atPrompt() && answer != "" && (answer != confirmKey || strings.HasSuffix(t.prompt, "[confirm]")) {
 		output, err = t.exchange(ctx, answer, "")
 	}
 	if err == nil && !t.atPrompt() {
