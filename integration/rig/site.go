@@ -28,7 +28,7 @@ type Site struct {
 // NewSite returns an empty site that is removed with the test.
 func NewSite(t testing.TB) *Site {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "s") // short, for the sake of Salt's sockets
+	dir, err := os.MkdirTemp(os.Getenv("NATRON_SITE_DIR"), "s") // short, for the sake of Salt's sockets
 	if err != nil {
 		t.Fatal(err)
 	}
