@@ -2,7 +2,7 @@ BIN ?= bin
 COMMANDS := salt salt-api salt-call salt-cp salt-key salt-master salt-minion salt-proxy salt-run salt-ssh
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build test lint bench soak
+.PHONY: build test lint bench soak reference
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-s -w' -o $(BIN)/natron ./cmd/natron
@@ -23,3 +23,6 @@ bench:
 
 soak:
 	NATRON_SOAK=full NATRON_TEST_SANDBOX=off go test ./integration -timeout 1h -run TestSoak -count 1 -v
+
+reference:
+	go test ./cmd/internal/cli -run Reference -update

@@ -36,18 +36,18 @@ func isAbsent(err error) bool {
 // realFolders remembers where configured folders really are.
 type realFolders struct{ known sync.Map }
 
-func (f *realFolders) of(folder string) (string, bool) {
+func (f *realFolders) of(folder string) string {
 	if known, ok := f.known.Load(folder); ok {
 		real, _ := known.(string)
-		return real, true
+		return real
 	}
 	absolute, _ := filepath.Abs(folder)
 	real, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		return absolute, false // not remembered, as the job may yet create it
+		return absolute // not remembered, as the job may yet create it
 	}
 	f.known.Store(folder, real)
-	return real, true
+	return real
 }
 
 // rootsOf returns the real folders of an environment.
@@ -66,7 +66,7 @@ func (r *Roots) rootsOf(saltenv string) []string {
 	}
 	real := make([]string, len(folders))
 	for i, folder := range folders {
-		real[i], _ = r.folders.of(strings.ReplaceAll(folder, dynamicEnv, saltenv))
+		real[i] = r.folders.of(strings.ReplaceAll(folder, dynamicEnv, saltenv))
 	}
 	return real
 }
@@ -117,8 +117,7 @@ func (r *Roots) hidden(root, real string) bool {
 	if strings.Contains(real, "/.git/") || strings.HasSuffix(real, "/.git") {
 		return true
 	}
-	for _, folder := range r.options.Hidden {
-		secret, _ := r.folders.of(folder)
+	for _, secret := range r.secrets() {
 		if within(secret, real) && (secret == root || !within(secret, root) || !within(root, real)) {
 			return true
 		}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"natron/internal/config"
 	"natron/internal/hashcache"
@@ -38,6 +39,7 @@ type Roots struct {
 	roots   []config.Root
 	options RootsOptions
 	folders realFolders
+	secrets func() []string // where options.Hidden really are
 	sums    *hashcache.Cache
 	texts   *contentCache
 }
@@ -47,12 +49,19 @@ func NewRoots(roots []config.Root, options RootsOptions) *Roots {
 	if options.Process == nil {
 		options.Process = &job.Store{}
 	}
-	return &Roots{
+	r := &Roots{
 		roots:   roots,
 		options: options,
 		sums:    job.Slot[hashcache.Cache](options.Process),
 		texts:   job.Slot[contentCache](options.Process),
 	}
+	r.secrets = sync.OnceValue(func() (real []string) {
+		for _, folder := range options.Hidden {
+			real = append(real, r.folders.of(folder))
+		}
+		return real
+	})
+	return r
 }
 
 // Envs implements job.Files.

@@ -28,8 +28,18 @@ func (j journal) begin(jid string) error {
 	return errors.Join(file.Close(), files.SyncDir(string(j)))
 }
 
+// end writes in place: there is nothing older to keep, and half an outcome does not decode.
 func (j journal) end(jid string, outcome transport.Outcome) error {
-	return files.WriteAtomic(j.path(jid), append([]byte{journalFormat}, transport.Marshal(outcome)...), 0o600)
+	begun := files.Exists(j.path(jid))
+	file, err := os.OpenFile(j.path(jid), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append([]byte{journalFormat}, transport.Marshal(outcome)...))
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil || begun {
+		return err
+	}
+	return files.SyncDir(string(j))
 }
 
 // forget needs no sync: a return that is sent twice counts once.
@@ -45,12 +55,11 @@ func (j journal) open() (map[string]transport.Outcome, error) {
 	for _, entry := range entries {
 		jid := entry.Name()
 		if _, err := job.TimeOfJID(jid); err != nil {
-			j.forget(jid) // half of an outcome, whose job's own file is still there
 			continue
 		}
 		data, err := os.ReadFile(j.path(jid))
 		outcome := transport.Unanswered(job.Lost, "The minion stopped during the job")
-		if len(data) > 0 && data[0] != journalFormat {
+		if len(data) > 0 && data[0] > journalFormat {
 			err = errors.New("a later release of Natron wrote it")
 		} else if len(data) > 0 {
 			outcome = transport.Outcome{}

@@ -64,6 +64,7 @@ type openJob struct {
 	announced  bool           // the head is on disk, so minions may hear of the job
 	unfinished map[string]*follow
 	queue      []string    // a batch's minions that have not had their turn
+	admitted   []string    // those that have a place, and some that had one
 	resting    []time.Time // when each of a batch's empty places may be filled
 }
 
@@ -153,6 +154,8 @@ func (e *Engine) track(open *openJob) {
 			queued := open.Head.Delivery.BatchSize > 0 && standing.Outcome.Status == job.Waiting
 			if queued {
 				open.queue = append(open.queue, id)
+			} else if open.Head.Delivery.BatchSize > 0 {
+				open.admitted = append(open.admitted, id)
 			}
 			e.follow(open, id, &follow{instance: standing.Instance, due: !queued, heard: now, asked: now})
 		}

@@ -108,12 +108,8 @@ func (e *Engine) fillBatch(open *openJob, now time.Time) {
 		return
 	}
 	open.resting = slices.DeleteFunc(open.resting, now.After)
-	places := open.Head.Delivery.BatchSize - len(open.resting)
-	for _, f := range open.unfinished {
-		if f.due {
-			places--
-		}
-	}
+	open.admitted = slices.DeleteFunc(open.admitted, func(id string) bool { return open.unfinished[id] == nil || !open.unfinished[id].due })
+	places := open.Head.Delivery.BatchSize - len(open.resting) - len(open.admitted)
 	var away []string
 	for ; places > 0 && len(open.queue) > 0; open.queue = open.queue[1:] {
 		id := open.queue[0]
@@ -123,6 +119,7 @@ func (e *Engine) fillBatch(open *openJob, now time.Time) {
 			away = append(away, id)
 		default:
 			f.due, f.heard = true, now
+			open.admitted = append(open.admitted, id)
 			places--
 			e.offer(open, id, now)
 		}
