@@ -45,7 +45,7 @@ func parse(row string) (Entry, bool) {
 	}
 	fields = append(fields, "0", "0")
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-	return Entry{unescape(fields[0]), unescape(fields[1]), fields[2], strings.Split(fields[3], ","), fields[4], fields[5]}, true
+	return Entry{Device: unescape(fields[0]), Point: unescape(fields[1]), Type: fields[2], Options: strings.Split(fields[3], ","), Dump: fields[4], Pass: fields[5]}, true
 }
 
 // Read returns the entries of fstab, or of the kernel's table if the path is "".

@@ -73,11 +73,11 @@ func (s *aptStore) list() *value.Dict {
 }
 
 // archive returns the owner/name of the Launchpad archive that is meant, or "".
-func (spec Spec) archive() string {
-	if name, found := strings.CutPrefix(spec.Name, "ppa:"); found {
+func (s Spec) archive() string {
+	if name, found := strings.CutPrefix(s.Name, "ppa:"); found {
 		return name
 	}
-	return strings.TrimPrefix(spec.PPA, "ppa:")
+	return strings.TrimPrefix(s.PPA, "ppa:")
 }
 
 // wanted returns the entry that a spec describes, and where entries for the same indexes stand.

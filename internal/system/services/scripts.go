@@ -17,7 +17,8 @@ const scriptFolder = "/etc/init.d/"
 // scripts drives System V init scripts.
 type scripts struct{ env *job.Env }
 
-func hasScript(name string) bool {
+// HasScript reports whether a service has an init script.
+func HasScript(name string) bool {
 	info, found := files.Stat(scriptFolder + name)
 	return found && info.IsFile() && info.Perm()&0o111 != 0
 }
@@ -36,13 +37,25 @@ func (s scripts) command(name, action string) process.Command {
 }
 
 func (s scripts) Status(ctx context.Context, name string, _ ...string) (Status, error) {
-	if err := checkName(name); err != nil || !hasScript(name) {
+	if err := checkName(name); err != nil {
 		return Status{}, err
+	}
+	if !HasScript(name) {
+		return s.offlineUnit(ctx, name)
 	}
 	return observed.Get(s.env, "script "+name, func() (Status, error) {
 		result, err := s.command(name, "status").Run(ctx, s.env)
 		return Status{Available: true, Running: result.Code == 0, Enabled: startsAtBoot(name)}, err
 	})
+}
+
+// offlineUnit describes a unit of a systemd that is not running, which can still be enabled.
+func (s scripts) offlineUnit(ctx context.Context, name string) (Status, error) {
+	if !Offline(s.env) || !hasUnitFile(name) {
+		return Status{}, nil
+	}
+	result, err := process.Command{Argv: []string{"systemctl", "is-enabled", "--", unitName(name)}}.Run(ctx, s.env)
+	return Status{Available: true, Enabled: result.Code == 0, Static: result.Stdout == "static\n"}, err
 }
 
 func (s scripts) Do(ctx context.Context, action, name string, _ Options) (deferred bool, err error) {
@@ -58,6 +71,10 @@ func (s scripts) Do(ctx context.Context, action, name string, _ Options) (deferr
 }
 
 func (s scripts) setBoot(ctx context.Context, name, action string) (err error) {
+	if Offline(s.env) && !HasScript(name) {
+		_, err = process.Output(ctx, s.env, "systemctl", action, "--", unitName(name))
+		return err
+	}
 	if s.env.Grains.Text("os_family") != "Debian" {
 		_, err = process.Output(ctx, s.env, "chkconfig", name, map[string]string{"enable": "on", "disable": "off"}[action])
 		return err
@@ -73,5 +90,5 @@ func (scripts) All(context.Context) (names []string, err error) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !hasScript(name) }), err
+	return slices.DeleteFunc(names, func(name string) bool { return !HasScript(name) }), err
 }

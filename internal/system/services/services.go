@@ -10,6 +10,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/system/observed"
+	"natron/internal/system/process"
 )
 
 // Status is where a service stands.
@@ -44,6 +45,12 @@ func For(env *job.Env) Manager {
 		return Systemd{env}
 	}
 	return scripts{env}
+}
+
+// Offline reports whether systemd is installed and not running, as while an image is built. Naming a
+// service manager in the providers setting overrules that.
+func Offline(env *job.Env) bool {
+	return !files.IsDir("/run/systemd/system") && !env.Config.Dict("providers").Has("service") && process.Which(env, "systemctl") != ""
 }
 
 // Fresh describes a service as it is at this moment.

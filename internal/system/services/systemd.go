@@ -82,7 +82,7 @@ func (s Systemd) Status(ctx context.Context, name string, others ...string) (Sta
 	case "enabled", "enabled-runtime", "alias":
 		status.Enabled = true
 	case "generated":
-		status.Enabled, status.Static = startsAtBoot(name) || !hasScript(name), !hasScript(name)
+		status.Enabled, status.Static = startsAtBoot(name) || !HasScript(name), !HasScript(name)
 	case "static", "indirect", "transient":
 		status.Enabled, status.Static = true, true
 	}
@@ -91,7 +91,7 @@ func (s Systemd) Status(ctx context.Context, name string, others ...string) (Sta
 
 // hasUnitFile finds a unit that systemd has yet to notice.
 func hasUnitFile(name string) bool {
-	return hasScript(name) || slices.ContainsFunc([]string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"}, func(prefix string) bool {
+	return HasScript(name) || slices.ContainsFunc([]string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"}, func(prefix string) bool {
 		return files.Exists(prefix + "/systemd/system/" + unitName(name))
 	})
 }

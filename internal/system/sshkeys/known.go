@@ -17,6 +17,7 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/system/process"
+	"natron/internal/textedit"
 	"natron/internal/value"
 )
 
@@ -25,7 +26,7 @@ type Host struct {
 	Name        string `arg:"name|hostname,required" doc:"The host."`
 	User        string `arg:"user" doc:"Whose file it is; the machine's by default."`
 	Fingerprint string `arg:"fingerprint" doc:"The fingerprint that the host's key must have, in hexadecimal or as SHA256:…."`
-	Key         string `arg:"key" doc:"The host's key, so that the host is not asked."`
+	Key         string `arg:"key" doc:"The host's key, so that the host is not asked and fingerprint is not used."`
 	Port        int    `arg:"port" default:"22" doc:"The host's port."`
 	Type        string `arg:"enc" doc:"The key's type."`
 	Config      string `arg:"config" doc:"The file."`
@@ -45,8 +46,6 @@ func (h Host) Path() string {
 // Open reads the host's file.
 func (h Host) Open(ctx context.Context, env *job.Env) (*File, error) {
 	switch {
-	case h.Key != "" && h.Fingerprint != "":
-		return nil, errors.New(`Specify either "key" or "fingerprint", not both.`)
 	case h.Key != "" && h.Type == "":
 		return nil, errors.New(`Required argument "enc" if using "key" argument.`)
 	case h.Name == "" || strings.ContainsAny(h.Name, " \t\r\n"):
@@ -95,7 +94,7 @@ func (h Host) Accepts(key Key) bool {
 func (h Host) Obtain(ctx context.Context, env *job.Env) (keys []Key, err error) {
 	if h.Key != "" {
 		key := Key{Options: h.label(), Type: FullType(h.Type), Blob: strings.TrimSpace(h.Key)}
-		return []Key{key}, key.Check()
+		return []Key{key}, textedit.OneLine(key.String())
 	}
 	argv := []string{"ssh-keyscan", "-p", strconv.Itoa(h.Port), "-T", strconv.Itoa(h.Timeout), "--", h.Name}
 	scan, err := process.Command{Argv: argv}.Run(ctx, env)
@@ -139,7 +138,10 @@ func (h Host) Describe(entries []Key) value.Value {
 	}
 	list := value.ListOf()
 	for _, entry := range entries {
-		list.Append(value.DictOf("hostname", entry.Options, "enc", entry.Type, "key", entry.Blob, "fingerprint", entry.Fingerprint(h.HashType)))
+		details := value.DictOf("hostname", entry.Options, "enc", entry.Type, "key", entry.Blob)
+		if list.Append(details); h.Key == "" {
+			details.Set("fingerprint", entry.Fingerprint(h.HashType))
+		}
 	}
 	return list
 }

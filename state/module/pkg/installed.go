@@ -46,7 +46,10 @@ func installed(ctx context.Context, m machine, a installArgs) (state.Plan, error
 		resolved := slices.Clone(wanted)
 		for i, target := range resolved {
 			if target.Version == packages.Latest {
-				resolved[i].Version = m.Newer(offered[target.Name], m.has.Installed[target.Name])
+				has := m.has.Installed[target.Name]
+				if resolved[i].Version = m.Newer(offered[target.Name], has); resolved[i].Version == "" && has != nil {
+					resolved[i].Version = has[len(has)-1]
+				}
 			}
 		}
 		return installation{m, a, resolved}.plan(ctx)

@@ -94,8 +94,12 @@ func (s service) missing(participle string, status state.Status) state.Plan {
 	}
 }
 
+const offline = "Running in OFFLINE mode. Nothing to do"
+
 func running(s service) state.Plan {
 	switch {
+	case services.Offline(s.env.Env):
+		return state.Unchanged(offline)
 	case !s.Available:
 		return s.missing("started", state.Failed)
 	case s.Running:
@@ -112,6 +116,8 @@ func running(s service) state.Plan {
 
 func dead(s service) state.Plan {
 	switch {
+	case services.Offline(s.env.Env):
+		return state.Unchanged(offline)
 	case !s.Available:
 		return s.missing("stopped", state.Succeeded)
 	case !s.Running:
@@ -190,6 +196,8 @@ func atBoot(enable bool) func(service) state.Plan {
 
 func restart(s service) state.Plan {
 	switch {
+	case services.Offline(s.env.Env) && !services.HasScript(s.Name):
+		return state.Unchanged(offline)
 	case !s.Running:
 		return s.react("start", "started")
 	case s.Reload && s.Force:
