@@ -144,6 +144,9 @@ func Add(ctx context.Context, env *job.Env, a Account) error {
 	if own, _ := FindGroup(ctx, env, a.Name); own != nil && a.GID == "" && (wantsOwnGroup || a.UserGroup == nil && slices.Contains(a.Groups, a.Name)) {
 		a.GID = a.Name
 	}
+	if primary, err := accounts.Of(env).Group(ctx, a.GID); err == nil && slices.Equal(slices.Compact(slices.Clone(a.Groups)), []string{primary.Name}) {
+		a.Groups = nil // the primary group alone needs no list of members
+	}
 	line := commandLine{"useradd"}
 	if a.UID != nil {
 		line.add(true, "-u", strconv.Itoa(*a.UID))
