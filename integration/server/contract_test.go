@@ -1,6 +1,8 @@
 package server
 
 import (
+	"os/exec"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -85,6 +87,8 @@ func TestSettings(t *testing.T) {
 		{Function: "mount.mounted", Args: "name: /mnt/n t, device: tmpfs, fstype: tmpfs, mkmnt: True, opts: size=1M, config: $W/fstab", Verify: "findmnt -F fstab '/mnt/n t'; mountpoint '/mnt/n t'"},
 		{Function: "mount.mounted", Args: "name: /mnt/n t, device: tmpfs, fstype: tmpfs, opts: [size=2M, noexec], persist: False", Verify: "findmnt '/mnt/n t' | grep noexec | grep 2048k"},
 		{Function: "mount.mounted", Args: "name: /mnt/nosuch, device: tmpfs, fstype: tmpfs, config: $W/fstab", Fails: "does not exist"},
+		{Function: "mount.fstab_present", Args: "name: /dev/b, fs_file: /b, fs_vfstype: ext4, fs_passno: 2, mount: False, config: $W/fstab", Verify: "findmnt -nF fstab -o SOURCE,PASSNO /b | grep '/dev/b *2'"},
+		{Function: "mount.fstab_absent", Args: "name: /dev/b, fs_file: /b, config: $W/fstab", Setup: "echo '/dev/b /b ext4 defaults' > fstab", Verify: "! test -s fstab"},
 		{Function: "mount.unmounted", Args: "name: /mnt/n t", Verify: "! mountpoint '/mnt/n t'"},
 	})
 }
@@ -99,5 +103,33 @@ func TestSysctl(t *testing.T) {
 	check(t, "cat /proc/sys/nt/*", "", []contract.Row{
 		{Function: "sysctl.present", Args: "name: nt.range, value: 1 2, config: $W/conf", Setup: "mkdir /proc/sys/nt; echo 0 > /proc/sys/nt/range", Verify: "grep -x 'nt.range = 1 2' conf; grep -x '1 2' /proc/sys/nt/range"},
 		{Function: "sysctl.present", Args: "name: nt.nosuch, value: 1, config: $W/conf", Fails: "does not exist"},
+	})
+}
+
+func TestHostKeyScan(t *testing.T) {
+	standIn(t, "ssh-keyscan", "echo h ssh-ed25519 "+key)
+	fingerprint, err := exec.Command("sh", "-c", "echo ssh-ed25519 "+key+" | ssh-keygen -lf - | cut -d' ' -f2").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(t, "", "", []contract.Row{
+		{Function: "ssh_known_hosts.present", Args: "name: h, config: $W/known, fingerprint: 'SHA256:other'", Fails: "none of their fingerprints"},
+		{Function: "ssh_known_hosts.present", Args: "name: h, config: $W/known, fingerprint: '" + strings.TrimSpace(string(fingerprint)) + "'", Verify: "ssh-keygen -F h -f known"},
+	})
+}
+
+// TestModules covers /proc, so that stand-ins for modprobe and rmmod can edit the list of modules.
+func TestModules(t *testing.T) {
+	rig.NeedsRoot(t)
+	standIn(t, "modprobe", `echo "$2 1 0" > /proc/modules`)
+	standIn(t, "rmmod", ": > /proc/modules")
+	const cover = "mkdir /mnt/proc; mount -t proc proc /mnt/proc; mount -t tmpfs stand-in /proc; ln -s /mnt/proc/* /proc; rm -f /proc/modules; touch /proc/modules"
+	if output, err := exec.Command("sh", "-ec", cover).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	t.Cleanup(func() { _ = unix.Unmount("/proc", unix.MNT_DETACH) })
+	check(t, "cat /proc/modules /etc/modules 2>&1 || true", "", []contract.Row{
+		{Function: "kmod.present", Args: "name: nt-sample, persist: True", Verify: "grep nt-sample /proc/modules; grep -x nt-sample /etc/modules"},
+		{Function: "kmod.absent", Args: "name: nt-sample, persist: True", Verify: "grep -x '#nt-sample' /etc/modules; ! test -s /proc/modules"},
 	})
 }

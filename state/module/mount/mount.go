@@ -23,6 +23,8 @@ func Functions() []state.Function {
 		state.Watching("mount.mounted", "Mounts a file system, and remounts it when a watched state changes.", mounted, remount),
 		state.Define("mount.unmounted", "Unmounts a file system.", unmounted),
 		state.Define("mount.swap", "Activates a swap space.", swap),
+		state.Define("mount.fstab_present", "Adds or updates an entry of fstab.", entryPresent),
+		state.Define("mount.fstab_absent", "Removes an entry of fstab.", entryAbsent),
 	}
 }
 

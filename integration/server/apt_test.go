@@ -1,0 +1,67 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/ProtonMail/go-crypto/openpgp"
+	"github.com/ProtonMail/go-crypto/openpgp/packet"
+	"golang.org/x/sys/unix"
+
+	"natron/integration/contract"
+	"natron/integration/rig"
+)
+
+const buildDeb = `mkdir -p deb/DEBIAN; chmod -R 755 deb
+printf 'Package: nt-d\nVersion: 1\nArchitecture: all\nMaintainer: a <a@example.test>\nDescription: d\n' > deb/DEBIAN/control
+dpkg-deb --build deb nt-d.deb`
+
+func TestAptWaitsForTheLock(t *testing.T) {
+	rig.NeedsRoot(t)
+	lock, err := os.OpenFile("/var/lib/dpkg/lock-frontend", os.O_RDWR|os.O_CREATE, 0o640)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	if err := unix.FcntlFlock(lock.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
+		t.Fatal(err)
+	}
+	folder := standIn(t, "apt-get", `echo tried >> calls; exec /usr/bin/apt-get "$@"`)
+	go func() {
+		for len(calls(folder)) <= len("tried\n") && t.Context().Err() == nil {
+			time.Sleep(20 * time.Millisecond)
+		}
+		lock.Close()
+	}()
+	check(t, "dpkg --get-selections | grep nt-d || true", "", []contract.Row{
+		{Function: "pkg.installed", Args: "sources: [nt-d: $W/nt-d.deb]", Setup: buildDeb, Verify: "dpkg -s nt-d"},
+		{Function: "pkg.held", Args: "name: nt-d", Verify: "apt-mark showhold | grep nt-d"},
+		{Function: "pkg.installed", Args: "name: nt-d, hold: False", Verify: "! apt-mark showhold | grep nt-d"},
+		{Function: "pkg.purged", Args: "name: nt-d", Verify: "! dpkg -s nt-d"},
+	})
+}
+
+func TestKeyServer(t *testing.T) {
+	entity, err := openpgp.NewEntity("ops", "", "ops@example.test", &packet.Config{Algorithm: packet.PubKeyAlgoEdDSA})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var public bytes.Buffer
+	if err := entity.Serialize(&public); err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(public.Bytes()) }))
+	defer server.Close()
+	id := fmt.Sprintf("%X", entity.PrimaryKey.Fingerprint)
+	repo := "name: 'deb file:/nt keyed main', file: /etc/apt/sources.list.d/keyed.list, refresh: False, keyserver: '" + server.URL + "', keyid: "
+	check(t, "ls /etc/apt/trusted.gpg.d /etc/apt/sources.list.d", "", []contract.Row{
+		{Function: "pkgrepo.managed", Args: repo + "ABCDEF0123456789", Fails: "did not answer with the key"},
+		{Function: "pkgrepo.managed", Args: repo + "'" + id + "'", Verify: "test -s /etc/apt/trusted.gpg.d/natron-" + id + ".gpg"},
+		{Function: "pkgrepo.absent", Args: repo + "'" + id + "'", Verify: "! ls /etc/apt/trusted.gpg.d | grep natron"},
+	})
+}
