@@ -2,7 +2,11 @@ package function
 
 import (
 	"natron/internal/job"
+	"natron/minion/function/gem"
+	"natron/minion/function/iptables"
 	"natron/minion/function/mysql"
+	"natron/minion/function/npm"
+	"natron/minion/function/pip"
 	"natron/minion/function/postgres"
 )
 
@@ -11,5 +15,9 @@ func appFamilies() [][]job.Function {
 	return [][]job.Function{
 		postgres.Functions(),
 		mysql.Functions(),
+		pip.Functions(),
+		npm.Functions(),
+		gem.Functions(),
+		iptables.Functions(),
 	}
 }

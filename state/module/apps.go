@@ -2,8 +2,14 @@ package module
 
 import (
 	"natron/state"
+	"natron/state/module/docker"
+	"natron/state/module/gem"
+	"natron/state/module/iptables"
 	"natron/state/module/mysql"
+	"natron/state/module/npm"
+	"natron/state/module/pip"
 	"natron/state/module/postgres"
+	"natron/state/module/x509"
 )
 
 // appFamilies manage databases, language packages, firewalls, certificates and containers.
@@ -11,5 +17,11 @@ func appFamilies() [][]state.Function {
 	return [][]state.Function{
 		postgres.Functions(),
 		mysql.Functions(),
+		pip.Functions(),
+		npm.Functions(),
+		gem.Functions(),
+		iptables.Functions(),
+		x509.Functions(),
+		docker.Functions(),
 	}
 }

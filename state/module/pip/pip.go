@@ -1,0 +1,231 @@
+// Package pip holds the states that manage Python packages and virtual environments.
+package pip
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"natron/internal/apps/pip"
+	"natron/internal/apps/program"
+	"natron/internal/args"
+	"natron/internal/release"
+	"natron/internal/system/files"
+	"natron/internal/value"
+	"natron/state"
+	"natron/state/module/plans"
+)
+
+// Functions returns the pip and virtualenv families.
+func Functions() []state.Function {
+	managed := plans.Define("virtualenv.managed", "Ensures that a virtual environment exists, with its packages.", virtualenv)
+	return []state.Function{
+		plans.Define("pip.installed", "Installs Python packages.", installed),
+		plans.Define("pip.removed", "Uninstalls a Python package.", removed),
+		managed, managed.Alias("virtualenv.manage"),
+	}
+}
+
+type installedArgs struct {
+	Name string    `arg:"name" doc:"The requirement, such as django >= 4.2."`
+	Pkgs *[]string `arg:"pkgs" doc:"Several requirements, in place of the name."`
+	pip.Options
+}
+
+// lacking sorts requirements into those that the installed packages meet and those that pip has to see.
+func lacking(requirements []string, have pip.Installed, o pip.Options) (wanted, comments []string) {
+	for _, requirement := range requirements {
+		name, versions := pip.Parse(requirement)
+		current, found := have[pip.Key(name)]
+		pinned := strings.HasPrefix(versions, "==") && !strings.Contains(versions, "*")
+		if found && release.Satisfies(current.Version, versions) && !o.Force && !o.Ignore && (!o.Upgrade || pinned) {
+			comments = append(comments, "Python package "+requirement+" was already installed")
+		} else {
+			wanted = append(wanted, requirement)
+		}
+	}
+	return wanted, comments
+}
+
+// foresee returns what installing would change. Pip is asked only where the list of packages cannot tell.
+func foresee(ctx context.Context, env state.Env, o pip.Options, wanted []string, have pip.Installed) []string {
+	unclear := o.File != "" || slices.ContainsFunc(wanted, func(requirement string) bool {
+		name, _ := pip.Parse(requirement)
+		return name == "" || strings.Contains(requirement, ";") || o.Upgrade && have[pip.Key(name)].Name != ""
+	})
+	if unclear && !o.Force && !o.Ignore {
+		if would, known := o.Predict(ctx, env.Env, wanted); known {
+			return would.Since(have)
+		}
+	}
+	return slices.DeleteFunc(slices.Concat(wanted, o.Editable, []string{o.File}), func(item string) bool { return item == "" })
+}
+
+// install returns the packages as they are afterwards, even if pip fails halfway.
+func install(ctx context.Context, env state.Env, o pip.Options, wanted []string) (pip.Installed, error) {
+	_, err := o.Install(ctx, env.Env, wanted)
+	after, unlisted := o.List(ctx, env.Env, o.Target)
+	return after, cmp.Or(err, unlisted)
+}
+
+func installed(ctx context.Context, env state.Env, a installedArgs) (state.Plan, error) {
+	requirements := *cmp.Or(a.Pkgs, &[]string{a.Name})
+	if a.File != "" || len(a.Editable) > 0 {
+		requirements = nil
+	} else if len(requirements) == 0 {
+		return state.Unchanged("No packages to install provided"), nil
+	}
+	have, err := a.List(ctx, env.Env, a.Target)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	wanted, comments := lacking(requirements, have, a.Options)
+	words := a.wording(wanted, comments)
+	coming := foresee(ctx, env, a.Options, wanted, have)
+	if len(coming) == 0 {
+		return state.Unchanged("%s", words.settled), nil
+	}
+	return state.Plan{Preview: state.Would(a.changes(coming), "%s", words.would), Apply: func(ctx context.Context) (state.Result, error) {
+		after, err := install(ctx, env, a.Options, wanted)
+		if a.Force || a.Ignore {
+			for _, requirement := range wanted {
+				name, _ := pip.Parse(requirement)
+				have = maps.Clone(have)
+				delete(have, pip.Key(name))
+			}
+		}
+		changes := a.changes(after.Since(have))
+		if changes.Len() == 0 && !a.Force {
+			return state.Done(nil, "%s", words.settled), err
+		}
+		return state.Done(changes, "%s", words.done), err
+	}}, nil
+}
+
+func (a installedArgs) changes(packages []string) *value.Dict {
+	changes := &value.Dict{}
+	for _, pkg := range packages {
+		switch {
+		case a.File != "":
+			changes.Set("requirements", true)
+		case len(a.Editable) > 0:
+			changes.Set("editable", true)
+		default:
+			changes.Set(pkg, "Installed")
+		}
+	}
+	return changes
+}
+
+type wording struct{ settled, would, done string }
+
+func (a installedArgs) wording(wanted, comments []string) wording {
+	if a.File != "" {
+		return wording{"Requirements were already installed.", "Requirements file '" + a.File + "' will be processed.", "Successfully processed requirements file " + a.File + "."}
+	} else if from := strings.Join(a.Editable, ","); from != "" {
+		done := "Package successfully installed from VCS checkout " + from + "."
+		return wording{done, `Package will be installed in editable mode (i.e. setuptools "develop mode") from ` + from + ".", done}
+	}
+	then := func(last string) string { return strings.Join(append(slices.Clip(comments), last), "\n") }
+	would := "Python package(s) set to be installed:\n" + strings.Join(wanted, "\n")
+	if len(wanted) == 1 && len(comments) == 0 {
+		would = "Python package " + wanted[0] + " is set to be installed"
+	}
+	return wording{then("All specified packages are already installed" + map[bool]string{true: " and up-to-date"}[a.Upgrade]), would, then("All packages were successfully installed")}
+}
+
+type removedArgs struct {
+	Name string `arg:"name" doc:"The package."`
+	pip.Place
+	_ args.Ignored     `arg:"proxy|timeout"`
+	_ args.Unsupported `arg:"requirements|log"`
+}
+
+func removed(ctx context.Context, env state.Env, a removedArgs) (state.Plan, error) {
+	if have, err := a.List(ctx, env.Env, ""); have[pip.Key(a.Name)].Name == "" {
+		return state.Unchanged("Package is not installed."), err
+	}
+	return plans.Change(value.DictOf(a.Name, "Removed"), a.Tool(env.Env).Step("uninstall", "--yes", "--", a.Name),
+		"Package %s is set to be removed", "Package was successfully removed.", a.Name), nil
+}
+
+type virtualenvArgs struct {
+	Name string `arg:"name" doc:"The environment's folder."`
+	pip.Virtualenv
+	pip.Index
+	User      string            `arg:"user" doc:"The user that owns the environment."`
+	Cwd       string            `arg:"cwd" doc:"The folder to run pip in."`
+	Variables program.Variables `arg:"env_vars" doc:"Environment variables for pip."`
+	Pkgs      []string          `arg:"pip_pkgs" doc:"Requirements to install."`
+	Upgrade   bool              `arg:"pip_upgrade" doc:"Upgrade to the newest versions that fit."`
+	Ignore    bool              `arg:"pip_ignore_installed" doc:"Install over what is installed."`
+	Exists    string            `arg:"pip_exists_action" doc:"What pip does where a path exists: s, i, w or b."`
+	NoCache   bool              `arg:"pip_no_cache_dir" doc:"Use no cache."`
+	Cache     string            `arg:"pip_cache_dir|pip_download_cache" doc:"The folder for pip's cache."`
+	_         args.Ignored      `arg:"use_vt"`
+	_         args.Unsupported  `arg:"pip_download"`
+}
+
+func (a virtualenvArgs) options() pip.Options {
+	return pip.Options{
+		Place: pip.Place{BinEnv: a.Name, User: a.User, Cwd: a.Cwd, Variables: a.Variables}, Index: a.Index,
+		Upgrade: a.Upgrade, Ignore: a.Ignore, Exists: a.Exists, NoCache: a.NoCache, Cache: a.Cache,
+	}
+}
+
+func (a virtualenvArgs) hasPackages() bool { return a.File != "" || len(a.Pkgs) > 0 }
+
+func virtualenv(ctx context.Context, env state.Env, a virtualenvArgs) (state.Plan, error) {
+	python := filepath.Join(a.Name, "bin/python")
+	if exists := files.Exists(python); !exists || a.Clear {
+		would, done := "created", "Created new virtualenv"
+		if a.Clear = exists; exists {
+			would, done = "cleared", "Cleared existing virtualenv"
+		}
+		return state.Plan{Preview: state.Would(value.DictOf("new", a.Name), "Virtualenv %s is set to be %s", a.Name, would), Apply: func(ctx context.Context) (state.Result, error) {
+			if err := a.Create(ctx, env.Env, a.Name, a.User); err != nil {
+				return state.Result{}, fmt.Errorf("Failed to create virtualenv: %w", err)
+			}
+			version, _ := program.New(env.Env, python).As(a.User).Read(ctx, "-V")
+			changes := value.DictOf("new", strings.TrimSpace(version))
+			return state.Done(changes, "%s", done), a.fill(ctx, env, changes)
+		}}, nil
+	}
+	var coming []string
+	if o := a.options(); a.hasPackages() {
+		have, err := o.List(ctx, env.Env, "")
+		if err != nil {
+			return state.Plan{}, err
+		}
+		wanted, _ := lacking(a.Pkgs, have, o)
+		coming = foresee(ctx, env, o, wanted, have)
+	}
+	if len(coming) == 0 {
+		return state.Settled("Virtualenv "+a.Name+" is already created", "virtualenv exists"), nil
+	}
+	preview := state.Would(value.DictOf("packages", value.DictOf("new", value.ListFrom(coming))), "Packages are set to be installed in virtualenv %s", a.Name)
+	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
+		changes := &value.Dict{}
+		return state.Done(changes, "virtualenv exists"), a.fill(ctx, env, changes)
+	}}, nil
+}
+
+// fill installs the environment's packages, and adds them to changes.
+func (a virtualenvArgs) fill(ctx context.Context, env state.Env, changes *value.Dict) error {
+	if !a.hasPackages() {
+		return nil
+	}
+	before, err := a.options().List(ctx, env.Env, "")
+	if err != nil {
+		return err
+	}
+	after, err := install(ctx, env, a.options(), a.Pkgs)
+	if added := after.Since(before); len(added) > 0 {
+		changes.Set("packages", value.DictOf("new", value.ListFrom(added), "old", value.ListFrom(before.Since(after))))
+	}
+	return err
+}
