@@ -8,6 +8,7 @@ import (
 	"natron/minion/function/npm"
 	"natron/minion/function/pip"
 	"natron/minion/function/postgres"
+	"natron/minion/function/rabbitmq"
 )
 
 // appFamilies manage databases, language packages, firewalls, certificates and containers.
@@ -19,5 +20,6 @@ func appFamilies() [][]job.Function {
 		npm.Functions(),
 		gem.Functions(),
 		iptables.Functions(),
+		rabbitmq.Functions(),
 	}
 }

@@ -3,12 +3,16 @@ package module
 import (
 	"natron/state"
 	"natron/state/module/docker"
+	"natron/state/module/firewalld"
 	"natron/state/module/gem"
 	"natron/state/module/iptables"
 	"natron/state/module/mysql"
 	"natron/state/module/npm"
 	"natron/state/module/pip"
 	"natron/state/module/postgres"
+	"natron/state/module/rabbitmq"
+	"natron/state/module/selinux"
+	"natron/state/module/supervisord"
 	"natron/state/module/x509"
 )
 
@@ -23,5 +27,9 @@ func appFamilies() [][]state.Function {
 		iptables.Functions(),
 		x509.Functions(),
 		docker.Functions(),
+		firewalld.Functions(),
+		rabbitmq.Functions(),
+		selinux.Functions(),
+		supervisord.Functions(),
 	}
 }

@@ -1,0 +1,116 @@
+// Package supervisord holds the states that manage Supervisor's processes.
+package supervisord
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"natron/internal/apps/program"
+	"natron/internal/system/files"
+	"natron/internal/system/process"
+	"natron/internal/value"
+	"natron/state"
+	"natron/state/module/plans"
+)
+
+// Functions returns the supervisord family.
+func Functions() []state.Function {
+	return []state.Function{
+		state.Watching("supervisord.running", "Ensures that a process or a group runs.", plans.Patient(running), plans.Patient(restart)),
+		plans.Define("supervisord.dead", "Stops a process or a group.", dead),
+	}
+}
+
+type processArgs struct {
+	Name   string `arg:"name" doc:"The process, or a group with a colon after it."`
+	User   string `arg:"user" doc:"The user that runs supervisorctl."`
+	Config string `arg:"conf_file" doc:"Supervisor's configuration file."`
+	BinEnv string `arg:"bin_env" doc:"A virtual environment, or the path of supervisorctl."`
+}
+
+func (a processArgs) tool(env state.Env) program.Tool {
+	path := cmp.Or(a.BinEnv, "supervisorctl")
+	if a.BinEnv != "" && files.IsDir(a.BinEnv) {
+		path = filepath.Join(a.BinEnv, "bin/supervisorctl")
+	}
+	return program.New(env.Env, path).As(a.User).Option("-c", a.Config)
+}
+
+func (a processArgs) group() string { return strings.Split(a.Name, ":")[0] }
+
+// count returns how many of the name's processes run, and how many do not.
+func (a processArgs) count(ctx context.Context, env state.Env) (up, down int, err error) {
+	tool := a.tool(env)
+	listing, err := program.Remember(tool, "status", func() (string, error) {
+		result, err := tool.Try(ctx, "status")
+		if err == nil && result.Code != 0 && result.Code != 3 { // 3 says that some process is stopped.
+			err = &program.NotReady{Err: &process.ExitError{Program: "supervisorctl", Result: result}}
+		}
+		return result.Stdout, err
+	})
+	name := strings.TrimSuffix(a.Name, "*")
+	for line := range strings.Lines(listing) {
+		switch f := strings.Fields(line); {
+		case len(f) < 2 || f[0] != name && (!strings.HasSuffix(name, ":") || !strings.HasPrefix(f[0]+":", name)):
+		case f[1] == "RUNNING" || f[1] == "STARTING" || f[1] == "BACKOFF":
+			up++
+		default:
+			down++
+		}
+	}
+	return up, down, cmp.Or(program.CheckNames(a.Name), err)
+}
+
+type runningArgs struct {
+	processArgs
+	Restart bool `arg:"restart" doc:"Restart it on every run."`
+	Update  bool `arg:"update" doc:"First apply a change in its configuration."`
+}
+
+func running(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
+	up, down, err := a.count(ctx, env)
+	tool := a.tool(env)
+	// An update starts what is set to start by itself.
+	start := func(ctx context.Context) error {
+		if up, down, err := a.count(ctx, env); err != nil || up > 0 && down == 0 {
+			return err
+		}
+		return tool.Do(ctx, "start", a.Name)
+	}
+	update := plans.Steps{tool.Step("update", a.group()), start}.Run
+	change := func(step func(context.Context) error, verb, future string) (state.Plan, error) {
+		return plans.Change(value.DictOf(a.Name, verb+" service: "+a.Name), step, "Service %s will be "+future, verb+" service: %s", a.Name), err
+	}
+	if up+down == 0 {
+		return change(update, "Adding", "added and started")
+	} else if a.Update {
+		var pending string
+		if pending, err = tool.Ask(ctx, "reread"); strings.Contains("\n"+pending, "\n"+a.group()+": changed") {
+			return change(update, "Updating", "updated")
+		}
+	}
+	if a.Restart && up > 0 {
+		return change(tool.Step("restart", a.Name), "Restarting", "restarted")
+	} else if down > 0 {
+		return change(start, "Starting", "started")
+	}
+	return state.Settled("Service "+a.Name+" is already running", "Not starting already running service: "+a.Name), err
+}
+
+func restart(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
+	if !env.Declared.Has("restart") {
+		a.Restart = true
+	}
+	return running(ctx, env, a)
+}
+
+func dead(ctx context.Context, env state.Env, a processArgs) (state.Plan, error) {
+	if up, down, err := a.count(ctx, env); up+down == 0 {
+		return state.Unchanged("Service %s doesn't exist", a.Name), err
+	} else if up == 0 {
+		return state.Unchanged("Service %s is not running", a.Name), nil
+	}
+	return plans.Change(value.DictOf(a.Name, "Stopping service: "+a.Name), a.tool(env).Step("stop", a.Name), "Service %s is set to be stopped", "Stopping service: %s", a.Name), nil
+}
