@@ -13,6 +13,7 @@ import (
 func TestPostgres(t *testing.T) {
 	rig.NeedsRoot(t)
 	rig.NeedsProgram(t, "pg_createcluster")
+	t.Parallel()
 	version, port := shell(t, "ls /usr/lib/postgresql | tail -1"), strconv.Itoa(rig.FreePort(t))
 	cluster := "name: trial, version: " + version
 	each(t, "", "pg_lsclusters", contract.Row{Function: "postgres_cluster.present", Args: cluster + ", encoding: UTF8, locale: C, port: " + port})
@@ -62,6 +63,7 @@ func TestPostgres(t *testing.T) {
 func TestMySQL(t *testing.T) {
 	rig.NeedsRoot(t)
 	rig.NeedsProgram(t, "mariadb-install-db")
+	t.Parallel()
 	folder := t.TempDir()
 	options := "--no-defaults --user=root --datadir=" + folder + "/data --innodb-log-file-size=4M --innodb-flush-method=nosync"
 	shell(t, "mariadb-install-db "+options+" --skip-test-db")

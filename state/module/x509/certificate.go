@@ -7,6 +7,7 @@ import (
 	"crypto"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/hex"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func (a certificateArgs) issue() (issued, issuer *x509.Certificate, err error) {
 }
 
 func properties(c *x509.Certificate) string {
-	return fmt.Sprint(c.Subject, "|", c.Issuer, c.RawSubjectPublicKeyInfo, c.DNSNames, c.IPAddresses, c.EmailAddresses, c.URIs,
+	return fmt.Sprint(c.Subject, "|", c.Issuer, hex.EncodeToString(c.RawSubjectPublicKeyInfo), c.DNSNames, c.IPAddresses, c.EmailAddresses, c.URIs,
 		c.IsCA, max(c.MaxPathLen, 0), c.MaxPathLenZero, int(c.KeyUsage), c.ExtKeyUsage, c.SignatureAlgorithm)
 }
 
