@@ -104,7 +104,8 @@ func (a ruleArgs) plan(ctx context.Context, env state.Env, command string) (stat
 	case "-D":
 		settled, would, done = "iptables rule for %s already absent for %s (%s)", "iptables rule for %s needs to be deleted for %s (%s)", "Delete iptables rule for %[1]s %[3]s"
 	}
-	shown := iptables.Show(tool.With(rule...).Argv)
+	// Salt leaves a gap where there is no position.
+	shown := iptables.Show(tool.Flag("", command != "-I" || a.Position == nil).With(rule...).Argv)
 	if present != (command == "-D") {
 		return a.saving(ctx, env, state.Unchanged(settled, a.Name, a.Family, shown))
 	}
