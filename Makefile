@@ -1,11 +1,17 @@
+VERSION ?= 0.1.0
+PREFIX ?= /usr/local
 BIN ?= bin
 COMMANDS := salt salt-api salt-call salt-cp salt-key salt-master salt-minion salt-proxy salt-run salt-ssh
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+ARCHES ?= amd64 arm64
+COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
+GO_BUILD := CGO_ENABLED=0 go build -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
 
-.PHONY: build test lint bench soak reference
+.PHONY: install package build test lint bench soak reference
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-s -w' -o $(BIN)/natron ./cmd/natron
+	$(GO_BUILD) -o $(BIN)/natron ./cmd/natron
 	@for name in $(COMMANDS); do ln -sf natron $(BIN)/$$name; done
 
 test:
@@ -26,3 +32,29 @@ soak:
 
 reference:
 	go test ./cmd/internal/cli -run Reference -update
+
+# The salt* names are left out with SALT_NAMES=no, for a machine that has Salt.
+install: build
+	install -D -m 755 $(BIN)/natron $(DESTDIR)$(PREFIX)/bin/natron
+	go run ./cmd/manuals dist/share
+	mkdir -p $(DESTDIR)$(PREFIX)/share/natron $(DESTDIR)$(PREFIX)/lib/systemd/system
+	cp -R dist/share/natron/. $(DESTDIR)$(PREFIX)/share
+	cp -R deploy/config deploy/cluster deploy/migrate $(DESTDIR)$(PREFIX)/share/natron
+	for unit in deploy/systemd/*; do sed 's|/usr/bin|$(PREFIX)/bin|' $$unit >$(DESTDIR)$(PREFIX)/lib/systemd/system/$${unit##*/}; done
+ifneq ($(SALT_NAMES),no)
+	for name in $(COMMANDS); do ln -sf natron $(DESTDIR)$(PREFIX)/bin/$$name; done
+	cp -R dist/share/salt/. $(DESTDIR)$(PREFIX)/share
+endif
+
+package:
+	go run ./cmd/manuals dist/share
+	set -e; export VERSION=$(VERSION); \
+	for ARCH in $(ARCHES); do \
+		GOARCH=$$ARCH $(GO_BUILD) -o dist/$$ARCH/natron ./cmd/natron; \
+		for name in $(COMMANDS); do ln -sf natron dist/$$ARCH/$$name; done; \
+		tar -czf dist/natron-$(VERSION)-linux-$$ARCH.tar.gz --owner=0 --group=0 LICENSE README.md docs deploy -C dist share -C $$ARCH natron $(COMMANDS); \
+	done; \
+	for format in deb rpm; do \
+		for ARCH in $(ARCHES); do ARCH=$$ARCH $(NFPM) package -f deploy/packages/natron.yaml -p $$format -t dist; done; \
+		$(NFPM) package -f deploy/packages/natron-salt.yaml -p $$format -t dist; \
+	done

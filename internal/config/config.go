@@ -11,7 +11,10 @@ import (
 
 // Config is a program's settings, with defaults filled in. Jobs share it, so it never changes, and
 // a value taken from it must be cloned before a template or a caller can reach it.
-type Config struct{ values *value.Dict }
+type Config struct {
+	values  *value.Dict
+	origins []origin // only as Load returns it
+}
 
 // Root is the folders of one environment, in the order in which they are searched.
 type Root struct {

@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,5 +49,17 @@ func TestFaultsNameFileAndLine(t *testing.T) {
 		if _, err := load(t, map[string]string{"master": text}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", text, err)
 		}
+	}
+}
+
+func TestProblems(t *testing.T) {
+	settings, err := load(t, map[string]string{"master": "worker_threads: 9\nopen_mode: true\nauto_acept: true\nour_team: ops\njob_cache: false\n" +
+		"max_minions: 0\nengines: [slack]\nprocess_count_max: -1\nnatron: {engines: [], ret_port: '4516'}\n"})
+	if err != nil || settings.Get("ret_port") != 4516 {
+		t.Fatal(err)
+	}
+	want := []string{"master:2: Natron does not support 'open_mode'", "master:3: 'auto_acept' is not a setting; did you mean 'auto_accept'?", "master:5: Natron does not support 'job_cache'"}
+	if got := settings.Problems(); !slices.EqualFunc(got, want, func(p Problem, text string) bool { return strings.Contains(p.Message, text) }) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -28,7 +28,7 @@ func Load(role Role, folder string, overrides *value.Dict) (*Config, error) {
 	if named := os.Getenv("SALT_" + strings.ToUpper(string(role)) + "_CONFIG"); named != "" && folder == "" {
 		main = named
 	}
-	reader := reader{defaults: Defaults(role)}
+	reader := &reader{defaults: Defaults(role)}
 	settings, err := reader.file(main)
 	if err != nil {
 		return nil, err
@@ -41,6 +41,10 @@ func Load(role Role, folder string, overrides *value.Dict) (*Config, error) {
 		}
 		settings.Update(included)
 	}
+	if err := reader.conformAll(settings.Dict(ownSection), main, nil); err != nil {
+		return nil, err
+	}
+	settings.Update(settings.Dict(ownSection))
 	settings.Update(overrides)
 
 	values := reader.defaults
@@ -54,7 +58,7 @@ func Load(role Role, folder string, overrides *value.Dict) (*Config, error) {
 		values.Set("keep_jobs_seconds", int(hours*3600))
 	}
 	prependRoot(values)
-	return New(values), nil
+	return &Config{values: values, origins: reader.origins}, nil
 }
 
 func prependRoot(values *value.Dict) {
@@ -67,10 +71,30 @@ func prependRoot(values *value.Dict) {
 	}
 }
 
-type reader struct{ defaults *value.Dict }
+// ownSection holds settings that win over all others. Salt passes over it, so that both can run from
+// one configuration.
+const ownSection = "natron"
+
+type reader struct {
+	defaults *value.Dict
+	origins  []origin
+}
+
+// origin is where a setting stands.
+type origin struct {
+	key, path string
+	document  *yaml.Document // nil if the line is not known
+}
+
+func (o origin) place() string {
+	if o.document == nil {
+		return o.path
+	}
+	return fmt.Sprint(o.path, ":", o.document.Locate(o.key))
+}
 
 // includes merges the files that patterns name. Among them, dicts and lists add up.
-func (r reader) includes(folder string, patterns value.Value, parents []string) (*value.Dict, error) {
+func (r *reader) includes(folder string, patterns value.Value, parents []string) (*value.Dict, error) {
 	merged := &value.Dict{}
 	for _, pattern := range value.Strings(patterns) {
 		if !filepath.IsAbs(pattern) {
@@ -99,21 +123,26 @@ func (r reader) includes(folder string, patterns value.Value, parents []string) 
 	return merged, nil
 }
 
-func (r reader) file(path string) (*value.Dict, error) {
+func (r *reader) file(path string) (*value.Dict, error) {
 	settings, document, err := ReadDict(path)
 	if err != nil {
 		return nil, err
 	}
+	return settings, r.conformAll(settings, path, document)
+}
+
+func (r *reader) conformAll(settings *value.Dict, path string, document *yaml.Document) error {
 	for key, given := range settings.Named() {
+		at := origin{key: key, path: path, document: document}
 		typed, err := conform(given, r.defaults.Get(key))
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %s: %w", path, document.Locate(key), key, err)
-		}
-		if settings.Has(key) {
+			return fmt.Errorf("%s: %s: %w", at.place(), key, err)
+		} else if settings.Has(key) {
 			settings.Set(key, typed)
+			r.origins = append(r.origins, at)
 		}
 	}
-	return settings, nil
+	return nil
 }
 
 // conform gives a setting the type of its default, so that auto_accept: 'no' does not mean yes.

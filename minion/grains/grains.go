@@ -3,7 +3,8 @@
 package grains
 
 import (
-	"hash/crc32"
+	"crypto/sha256"
+	"encoding/binary"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -45,7 +46,7 @@ func Complete(core *value.Dict, settings *config.Config) (*value.Dict, error) {
 	core.Update(value.DictOf(
 		"id", id,
 		"master", value.Clone(settings.Get("master")),
-		"server_id", int(crc32.ChecksumIEEE([]byte(id))>>1),
+		"server_id", serverID(id),
 		"saltversion", version.Salt,
 		"saltversioninfo", value.ListOf(version.SaltMajor, 0),
 		"natronversion", version.Natron(),
@@ -64,6 +65,12 @@ func Complete(core *value.Dict, settings *config.Config) (*value.Dict, error) {
 		core.Delete(name)
 	}
 	return core, nil
+}
+
+// serverID is Salt's number for an id, which sites use as MySQL's server-id.
+func serverID(id string) int {
+	sum := sha256.Sum256([]byte(id))
+	return int(binary.BigEndian.Uint32(sum[len(sum)-4:]) % (1 << 31))
 }
 
 func addKernel(grains *value.Dict) {

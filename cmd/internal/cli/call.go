@@ -105,7 +105,7 @@ func (o *callOptions) run(ctx context.Context, words []string) error {
 		return err
 	}
 	printer, err := o.output.printer(settings)
-	if err != nil {
+	if err = errors.Join(err, checkSettings(settings)); err != nil {
 		return err
 	}
 	options, err := minionOptions(&o.common, grains.WithID(settings), "")

@@ -22,7 +22,18 @@ func commands() []command {
 		{"", jobCommand},
 		{"", backupCommand},
 		{"", restoreCommand},
+		{"", doctorCommand},
 		{"", demoCommand},
 		{"", lintCommand},
 	}
+}
+
+// Links returns the names of Salt's commands.
+func Links() (names []string) {
+	for _, entry := range commands() {
+		if entry.link != "" {
+			names = append(names, entry.link)
+		}
+	}
+	return names
 }

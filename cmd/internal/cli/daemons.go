@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -37,7 +38,9 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 		if err != nil {
 			return err
 		}
-		if f.detach {
+		if err := errors.Join(checkSettings(settings), checkUser(settings)); err != nil {
+			return err
+		} else if f.detach {
 			return detach()
 		}
 		if f.pidFile != "" {
@@ -45,9 +48,6 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 				return err
 			}
 			defer os.Remove(f.pidFile)
-		}
-		if err := checkUser(settings); err != nil {
-			return err
 		}
 		return serve(command.Context(), &f.common, settings)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -61,6 +62,18 @@ func (f *commonFlags) load(role config.Role, program string, overrides *value.Di
 	overrides = overrides.Copy()
 	overrides.Set("__cli", program)
 	return config.Load(role, f.configDir, overrides)
+}
+
+// checkSettings warns of likely slips, and fails on what Natron cannot honour.
+func checkSettings(settings *config.Config) (err error) {
+	for _, problem := range settings.Problems() {
+		if problem.Refused {
+			err = errors.Join(err, errors.New(problem.Message))
+		} else {
+			fmt.Fprintln(os.Stderr, "WARNING:", output.Clean(problem.Message))
+		}
+	}
+	return err
 }
 
 // logger logs to standard error, and to --log-file or else to file, unless that is "".

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,10 +27,10 @@ import (
 type keyOptions struct {
 	operatorFlags
 	runner.Movable
-	matches                         map[string]*string // by action
-	all                             map[string]*bool
-	list, generate, genDir          string
-	listAll, yes, quiet, includeAll bool
+	matches                                    map[string]*string // by action
+	all                                        map[string]*bool
+	list, generate, genDir                     string
+	listAll, yes, quiet, includeAll, importing bool
 }
 
 func keyCommand() *cobra.Command {
@@ -59,6 +60,7 @@ func keyCommand() *cobra.Command {
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "do not say what is done")
 	flags.StringVar(&o.generate, "gen-keys", "", "write a new pair of keys, `NAME`.pem and NAME.pub")
 	flags.StringVar(&o.genDir, "gen-keys-dir", ".", "the `folder` for --gen-keys")
+	flags.BoolVar(&o.importing, "import", false, "accept the public keys on standard input, given as JSON by id")
 	o.operatorFlags.add(command)
 	return command
 }
@@ -79,6 +81,9 @@ func (o *keyOptions) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if o.importing {
+		return importKeys(command.Context(), s)
+	}
 	switch action {
 	case "":
 		return o.listKeys(command.Context(), s)
@@ -97,6 +102,24 @@ func generateKeys(name string) error {
 		return err
 	}
 	return os.WriteFile(name+".pub", []byte(identity.Public()+"\n"), 0o644)
+}
+
+// importKeys accepts all the keys that it can, and fails if there was one that it could not.
+func importKeys(ctx context.Context, s *session) error {
+	text, err := io.ReadAll(os.Stdin)
+	parsed, fault := value.ParseJSON(text)
+	byID, ok := parsed.(*value.Dict)
+	if err = errors.Join(err, fault); err != nil || !ok || byID.Len() == 0 {
+		return errors.Join(errors.New(`expected {"ID": "KEY", ...} on standard input`), err)
+	}
+	for id, key := range byID.Named() {
+		if _, fault := s.query(ctx, "key.seed", args.Of(id, value.Str(key))); fault != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", id, fault))
+		} else {
+			fmt.Printf("Key for minion %s accepted.\n", id)
+		}
+	}
+	return err
 }
 
 func (o *keyOptions) listKeys(ctx context.Context, s *session) error {

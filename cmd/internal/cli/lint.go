@@ -20,9 +20,9 @@ import (
 	"natron/internal/yaml"
 	"natron/minion"
 	"natron/minion/grains"
+	"natron/proxy"
 	"natron/state"
 	"natron/state/lint"
-	"natron/state/module"
 )
 
 type lintOptions struct {
@@ -72,6 +72,11 @@ func (o *lintOptions) check(ctx context.Context, tree string, names []string) ([
 	if err = errors.Join(err, pillarErr); err != nil {
 		return nil, err
 	}
+	return lintWith(ctx, settings, names, inline)
+}
+
+// lintWith checks the trees of a masterless minion's settings.
+func lintWith(ctx context.Context, settings *config.Config, names []string, inline *value.Dict) ([]lint.Finding, error) {
 	options, err := minionOptions(&commonFlags{logLevel: "quiet"}, grains.WithID(settings), "")
 	if err != nil {
 		return nil, err
@@ -82,7 +87,7 @@ func (o *lintOptions) check(ctx context.Context, tree string, names []string) ([
 		return nil, err
 	}
 	env := runner.NewEnv("lint")
-	findings := lint.Check(ctx, env, lint.Options{States: state.Table(sync.OnceValue(module.Builtin)), SLS: names, Pillar: inline})
+	findings := lint.Check(ctx, env, lint.Options{States: state.Table(sync.OnceValue(everyState)), SLS: names, Pillar: inline})
 	return findings, errors.Join(env.Job.Close(), ctx.Err())
 }
 
@@ -157,4 +162,13 @@ func (o *lintOptions) print(findings []lint.Finding) error {
 		return exitWith(output.ExitFailed, "")
 	}
 	return nil
+}
+
+// everyState returns the state functions of minions, proxies and orchestrations together.
+func everyState() map[string]*state.Function {
+	table := masterStates()
+	for _, function := range proxy.States() {
+		table[function.Name] = &function
+	}
+	return table
 }

@@ -18,7 +18,7 @@ import (
 
 // Main runs the command that argv names, and returns its exit status.
 func Main(argv []string) int {
-	command := commandFor(filepath.Base(argv[0]))
+	command := CommandFor(filepath.Base(argv[0]))
 	command.SetArgs(argv[1:])
 	command.SilenceErrors, command.SilenceUsage = true, true
 	command.Version = fmt.Sprintf("%s (Natron %s, commit %s)", version.Salt, version.Natron(), version.Commit())
@@ -45,8 +45,8 @@ func Main(argv []string) int {
 	return output.ExitFailed
 }
 
-// commandFor builds only the command that a link names, as start-up time counts.
-func commandFor(program string) *cobra.Command {
+// CommandFor builds only the command that a link names, as start-up time counts.
+func CommandFor(program string) *cobra.Command {
 	for _, entry := range commands() {
 		if entry.link == program {
 			command := entry.build()

@@ -11,6 +11,7 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/proxy"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/reference from the code")
@@ -33,12 +34,12 @@ func ofFunctions(tables ...job.Table) map[string]documented {
 // TestReferenceIsFresh fails when docs/reference differs from what the code says. make reference mends that.
 func TestReferenceIsFresh(t *testing.T) {
 	states := map[string]documented{}
-	for name, function := range masterStates() {
+	for name, function := range everyState() {
 		states[name] = documented{function.Doc, function.Spec()}
 	}
 	for name, page := range map[string]string{
 		"states":    referencePage("State functions", states),
-		"functions": referencePage("Execution functions", ofFunctions(masterFunctions())),
+		"functions": referencePage("Execution functions", ofFunctions(job.NewTable(proxy.Functions()), masterFunctions())),
 		"runners":   referencePage("Runner functions", ofFunctions(runners())),
 	} {
 		path := "../../../docs/reference/" + name + ".md"

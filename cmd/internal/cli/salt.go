@@ -84,6 +84,7 @@ func (o *saltOptions) run(command *cobra.Command, words []string) error {
 		return usageError(command, err)
 	}
 	o.show.summary = o.show.summary || s.settings.Bool("cli_summary")
+	o.show.showJID = o.show.showJID || s.settings.Bool("show_jid")
 	return s.publish(command.Context(), order, o.async, &o.show)
 }
 

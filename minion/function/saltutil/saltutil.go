@@ -31,6 +31,7 @@ func Functions() []job.Function {
 		refreshPillar.Alias("saltutil.pillar_refresh"),
 		job.Define("saltutil.refresh_grains", "Collects the grains again, and tells the master.", refreshGrains),
 		job.Query("key.finger", "Returns the fingerprint of the minion's key.", finger),
+		job.Query("key.public", "Returns the minion's public key, and makes the key if there is none.", publicKey),
 		job.Query("key.finger_master", "Returns the fingerprint of the master that the minion has pinned.", masterFinger),
 	}
 }
@@ -127,6 +128,14 @@ func finger(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) 
 		return nil, err
 	}
 	return identity.Public().Fingerprint(), nil
+}
+
+func publicKey(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+	identity, err := minion.Identity(env.Config)
+	if err != nil {
+		return nil, err
+	}
+	return string(identity.Public()), nil
 }
 
 func masterFinger(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
