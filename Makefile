@@ -21,6 +21,7 @@ test:
 lint:
 	go vet ./...
 	$(GOLANGCI_LINT) run
+	cd internal/python && ruff check --no-cache && ruff format --no-cache --check && mypy
 
 # Set SALT_BIN to a folder of Salt's commands to get ratios. ONLY picks rows by a regular expression.
 bench:

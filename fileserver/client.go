@@ -196,8 +196,13 @@ func (c *Client) Open(ctx context.Context, saltenv, path string) (io.ReadCloser,
 
 // List implements job.Files.
 func (c *Client) List(ctx context.Context, saltenv, folder string) ([]job.Entry, error) {
+	return c.ListFolders(ctx, saltenv, []string{folder})
+}
+
+// ListFolders is List for several folders, in one round trip.
+func (c *Client) ListFolders(ctx context.Context, saltenv string, folders []string) ([]job.Entry, error) {
 	var entries []job.Entry
-	err := c.caller.Call(ctx, transport.OpList, transport.FilesRequest{JID: c.jid, Saltenv: saltenv, Paths: []string{folder}}, &entries)
+	err := c.caller.Call(ctx, transport.OpList, transport.FilesRequest{JID: c.jid, Saltenv: saltenv, Paths: folders}, &entries)
 	return entries, err
 }
 

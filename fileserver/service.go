@@ -3,9 +3,11 @@ package fileserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +24,7 @@ const (
 	// listingLife is how long the minions of one job share a listing.
 	listingLife = 5 * time.Second
 	maxListings = 64
+	maxFolders  = 16
 )
 
 // Service answers minions' requests for files.
@@ -112,15 +115,25 @@ func (s *Service) stat(ctx context.Context, _ string, request transport.FilesReq
 }
 
 func (s *Service) list(ctx context.Context, _ string, request transport.FilesRequest) ([]job.Entry, error) {
-	if len(request.Paths) != 1 {
-		return nil, errors.New("a listing takes one folder")
+	if len(request.Paths) == 0 || len(request.Paths) > maxFolders {
+		return nil, fmt.Errorf("a listing takes 1 to %d folders", maxFolders)
 	}
 	view := s.view(request.JID)
-	scan := func() ([]job.Entry, error) { return view.List(ctx, request.Saltenv, request.Paths[0]) }
+	scan := func() (all []job.Entry, _ error) {
+		for _, folder := range request.Paths {
+			entries, err := view.List(ctx, request.Saltenv, folder)
+			if all = append(all, entries...); err != nil {
+				return nil, err
+			} else if len(all) > MaxEntries {
+				return nil, fmt.Errorf("the folders hold more than %d entries", MaxEntries)
+			}
+		}
+		return all, nil
+	}
 	if _, err := job.TimeOfJID(request.JID); err != nil {
 		return scan()
 	}
-	return s.sharedListing(listingKey{request.JID, request.Saltenv, request.Paths[0]}, scan).get()
+	return s.sharedListing(listingKey{request.JID, request.Saltenv, strings.Join(request.Paths, "\x00")}, scan).get()
 }
 
 func (s *Service) sharedListing(key listingKey, scan func() ([]job.Entry, error)) *listing {

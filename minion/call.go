@@ -48,7 +48,7 @@ func callWithMaster(ctx context.Context, options Options, request job.Request) (
 		return job.Outcome{}, err
 	}
 	outcome := runner.Run(ctx, request)
-	if !runner.changesNothing(ctx, request) && outcome.Fault != job.Unavailable && !options.Config.Bool("no_return_event") {
+	if (len(request.Returners) > 0 || !runner.changesNothing(ctx, request)) && outcome.Fault != job.Unavailable && !options.Config.Bool("no_return_event") {
 		if err := Record(ctx, client, request, outcome); err != nil {
 			options.Log.Warn("the result is not in the master's job history", "error", err)
 		}

@@ -13,6 +13,7 @@ import (
 	"natron/internal/config"
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/state/custom"
 )
 
 // Link is where a minion's files and pillar come from.
@@ -124,7 +125,7 @@ func (r *Runner) Run(ctx context.Context, request job.Request) job.Outcome {
 	ctx, done := r.running.add(ctx, request)
 	defer done()
 	env := r.NewEnv(request.JID)
-	outcome := r.runSteps(ctx, env, request.Steps)
+	outcome := r.runAndReturn(ctx, env, request)
 	if err := env.Job.Close(); err != nil {
 		outcome = job.Failure(job.Errored, "ERROR: the job's changes may not be on disk: %v", err)
 	}
@@ -132,6 +133,21 @@ func (r *Runner) Run(ctx context.Context, request job.Request) job.Outcome {
 		outcome.Status, outcome.Code = job.Killed, 128+kill.Signal
 		if _, partial := outcome.Value.(*value.Dict); !partial {
 			outcome.Fault, outcome.Value, outcome.Outputter = job.Errored, kill.Error(), ""
+		}
+	}
+	return outcome
+}
+
+// runAndReturn hands the outcome to the site's returners. If one is missing, the job does not start.
+func (r *Runner) runAndReturn(ctx context.Context, env *job.Env, request job.Request) job.Outcome {
+	returners, err := custom.Returners(ctx, env, request.Returners, !Masterless(env.Config))
+	if err != nil {
+		return job.Failure(job.Errored, "ERROR: the job was not run: %v", err)
+	}
+	outcome := r.runSteps(ctx, env, request.Steps)
+	for _, name := range returners {
+		if err := custom.Return(ctx, env, name, request, outcome); err != nil {
+			env.Log.Error("a returner failed", "returner", name, "error", err)
 		}
 	}
 	return outcome

@@ -71,6 +71,8 @@ func stageNamed(name string) stage {
 		return jsonStage
 	case "stateconf":
 		return stateconfStage
+	case "py":
+		return pythonStage
 	case "text":
 		return textStage
 	}
@@ -94,7 +96,9 @@ func Data(ctx context.Context, env *job.Env, req Request) (Document, error) {
 
 // Text renders a file template with an engine such as "jinja". Faults in it are an *Error.
 func Text(ctx context.Context, env *job.Env, engine string, req Request) (string, error) {
-	if engine != "jinja" {
+	if engine == "py" {
+		return newRendering(env, req).pythonText(ctx)
+	} else if engine != "jinja" {
 		return "", &Error{File: req.Path, Message: fmt.Sprintf("Specified template format %s is not supported", engine)}
 	}
 	source := string(req.Source)

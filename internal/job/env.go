@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"strings"
 
 	"natron/internal/args"
 	"natron/internal/config"
@@ -107,9 +108,14 @@ func (e *Env) CallForExit(ctx context.Context, name string, call args.Call) (Exi
 }
 
 // UnavailableError reports a function that does not exist.
-type UnavailableError struct{ Name string }
+type UnavailableError struct {
+	Name   string
+	Reason string // why the site's module of that family did not load, if it has one
+}
 
-func (e *UnavailableError) Error() string { return fmt.Sprintf("'%s' is not available.", e.Name) }
+func (e *UnavailableError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("'%s' is not available. %s", e.Name, e.Reason))
+}
 
 // ErrNoMaster reports a request for the master by a minion that has none.
 var ErrNoMaster = errors.New("this minion has no master")

@@ -24,6 +24,11 @@ type Request struct {
 	Returners  []string
 }
 
+// MasterReturners lists the returners that a master has. Any other is a site's own, on the minion.
+func MasterReturners() []string {
+	return []string{"pgjsonb", "postgres", "postgres_local_cache", "syslog"}
+}
+
 // Masked stands for a secret in job history and events.
 const Masked = "**********"
 

@@ -28,7 +28,7 @@ import (
 // library is the helper and its salt package. The helper asks for each file as it imports it, so
 // both sides of the protocol always come from one build.
 //
-//go:embed lib/*.py lib/salt/*.py lib/salt/*/*.py
+//go:embed lib/*.py lib/salt/*.py lib/salt/*/*.py lib/salt/*/*/*.py
 var library embed.FS
 
 // helper is one python3 process.

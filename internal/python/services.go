@@ -2,6 +2,7 @@ package python
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/target"
 	"natron/internal/value"
 )
 
@@ -23,6 +25,9 @@ func (c conversation) serve(ctx context.Context, operation string, request *valu
 		return describe(c.env, name)
 	case "data":
 		return c.data(ctx, name)
+	case "grain":
+		grain, found := c.env.Grains.Find(name)
+		return value.Tuple{grain, found}, nil
 	case "exists":
 		_, err := c.env.Functions.Lookup(ctx, c.env, name)
 		if _, missing := errors.AsType[*job.UnavailableError](err); missing {
@@ -34,6 +39,8 @@ func (c conversation) serve(ctx context.Context, operation string, request *valu
 	case "call":
 		positional, _ := value.Items(request.Get("args"))
 		return c.env.Call(ctx, name, args.Call{Positional: positional, Keywords: request.Dict("kwargs")})
+	case "match":
+		return c.match(ctx, name, request)
 	case "log":
 		level, _ := request.Get("level").(int)
 		c.env.Log.Log(ctx, slog.Level((level-20)*4/10), request.Text("message"), "module", name)
@@ -75,4 +82,21 @@ func (c conversation) data(ctx context.Context, name string) (_ value.Value, err
 	}
 	c.sent[name] = encoded
 	return value.Bytes(encoded), nil
+}
+
+// match applies a target to the minion, or to the id, grains and pillar that the request has instead.
+func (c conversation) match(ctx context.Context, kind string, request *value.Dict) (value.Value, error) {
+	separator := " "
+	if kind == "list" {
+		separator = ","
+	}
+	matcher, err := target.Parse(kind, strings.Join(value.Strings(request.Get("target")), separator), c.env.Config.Dict("nodegroups"))
+	if err != nil {
+		return nil, err
+	}
+	minion := target.Minion{ID: cmp.Or(request.Text("id"), c.env.ID), Grains: cmp.Or(request.Dict("grains"), c.env.Grains), Pillar: request.Dict("pillar")}
+	if matcher.UsesPillar && minion.Pillar == nil {
+		minion.Pillar, err = c.env.Pillar(ctx)
+	}
+	return matcher.Matches(minion), err
 }

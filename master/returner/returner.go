@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"natron/internal/glob"
+	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master"
 	"natron/master/events"
@@ -48,7 +49,7 @@ type outbox struct {
 }
 
 // Names lists the returners that the master has.
-func Names() []string { return []string{"pgjsonb", "postgres", "postgres_local_cache", "syslog"} }
+func Names() []string { return job.MasterReturners() }
 
 // Start begins to pass things on.
 func Start(term *master.Term) error {

@@ -51,7 +51,7 @@ func byKind(names value.Value, kinds []string) *value.Dict {
 // Syncer is the saltutil.sync_* functions of a minion or of a master.
 type Syncer struct {
 	// Saltenvs returns the environments to sync if the caller names none. It is nil on a master.
-	Saltenvs func(ctx context.Context, env *job.Env) ([]string, error)
+	Saltenvs func(ctx context.Context, env *job.Env) []string
 }
 
 // Functions returns the functions.
@@ -82,12 +82,10 @@ func (s Syncer) syncAll(ctx context.Context, env *job.Env, a syncArgs) (value.Va
 	return result, err
 }
 
-func (s Syncer) sync(ctx context.Context, env *job.Env, a syncArgs, kinds []string) (_ Synced, err error) {
+func (s Syncer) sync(ctx context.Context, env *job.Env, a syncArgs, kinds []string) (Synced, error) {
 	selection := Selection{Kinds: kinds, Saltenvs: commaList(a.Saltenv), Only: byKind(a.Only, kinds), Never: byKind(a.Never, kinds)}
 	if len(selection.Saltenvs) == 0 && s.Saltenvs != nil {
-		if selection.Saltenvs, err = s.Saltenvs(ctx, env); err != nil {
-			return Synced{}, err
-		}
+		selection.Saltenvs = s.Saltenvs(ctx, env)
 	}
 	if len(selection.Saltenvs) == 0 {
 		selection.Saltenvs = []string{"base"}

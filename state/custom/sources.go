@@ -1,21 +1,28 @@
 package custom
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"natron/fileserver"
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/python"
 	"natron/internal/value"
 )
 
-// AddGrains lays the site's _grains over env.Grains. A failure is logged and no more: the minion
-// has to start, so that it can be sent the mended module.
-func AddGrains(ctx context.Context, env *job.Env) {
+// AddGrains lays the site's _grains over the grains of outline, which needs only Config, Grains,
+// Functions, Log and Process. A failure is logged and no more: the minion has to start, so that it
+// can be sent the mended module.
+func AddGrains(ctx context.Context, outline job.Env) {
+	env := outline.WithPillar(&value.Dict{})
+	env.ID, env.Job, env.Files = env.Config.Text("id"), &job.Store{}, fileserver.NewRoots(nil, fileserver.RootsOptions{})
+	env.Grains.Set("id", env.ID)
+	env.Functions = commandsOnly{env.Functions}
+	defer env.Job.Close()
 	var found value.Value
 	modules, err := python.Modules(env, "grains")
 	if len(modules) > 0 {
@@ -34,6 +41,17 @@ func AddGrains(ctx context.Context, env *job.Env) {
 	}
 }
 
+// commandsOnly is the functions that work before there is a minion.
+type commandsOnly struct{ job.Functions }
+
+func (c commandsOnly) Lookup(ctx context.Context, env *job.Env, name string) (*job.Function, error) {
+	switch family, _, _ := strings.Cut(name, "."); family {
+	case "cmd", "file", "network", "slsutil", "http":
+		return c.Functions.Lookup(ctx, env, name)
+	}
+	return nil, &job.UnavailableError{Name: name, Reason: "A grain module has only cmd, file, network, slsutil and http."}
+}
+
 // HasPillar reports whether the site has a _pillar module that may be the external pillar of a name.
 func HasPillar(env *job.Env, name string) bool {
 	modules, err := python.Modules(env, "pillar")
@@ -44,7 +62,7 @@ func HasPillar(env *job.Env, name string) bool {
 func Pillar(ctx context.Context, env *job.Env, name string, settings args.Call, soFar *value.Dict) (*value.Dict, error) {
 	name += ".ext_pillar"
 	if found, err := find(ctx, env, "pillar", name, false); found == nil {
-		return nil, errors.Join(err, errors.New("the site's module did not load"))
+		return nil, cmp.Or[error](err, &job.UnavailableError{Name: name})
 	}
 	settings.Positional = append([]value.Value{env.ID, soFar.Clone()}, settings.Positional...)
 	returned, err := callFunction(ctx, env, "pillar", name, settings)

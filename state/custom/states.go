@@ -39,8 +39,12 @@ func (s states) Lookup(ctx context.Context, env *job.Env, name string) (*state.F
 func (s states) planner(name string) state.Planner {
 	return func(_ context.Context, env state.Env, keywords *value.Dict) (state.Plan, error) {
 		return state.Plan{
-			DryRun: func(ctx context.Context) (state.Result, error) { return s.call(ctx, testing(env, true), name, keywords) },
-			Apply:  func(ctx context.Context) (state.Result, error) { return s.call(ctx, testing(env, false), name, keywords) },
+			DryRun: func(ctx context.Context) (state.Result, error) {
+				return s.call(ctx, testing(env, true), name, keywords)
+			},
+			Apply: func(ctx context.Context) (state.Result, error) {
+				return s.call(ctx, testing(env, false), name, keywords)
+			},
 		}, nil
 	}
 }
@@ -62,7 +66,9 @@ func (s states) call(ctx context.Context, env state.Env, name string, keywords *
 				_, err := s.builtin.Lookup(ctx, env.Env, request.Text("name"))
 				return err == nil, nil
 			},
-			"state": func(ctx context.Context, request *value.Dict) (value.Value, error) { return s.callBuiltin(ctx, env, request) },
+			"state": func(ctx context.Context, request *value.Dict) (value.Value, error) {
+				return s.callBuiltin(ctx, env, request)
+			},
 		},
 	})
 	if raised, ok := errors.AsType[*python.Error](err); ok && !raised.BadArguments {

@@ -34,6 +34,7 @@ type Selection struct {
 	// Only and Never are module names by kind. Without them the settings extmod_whitelist and
 	// extmod_blacklist count.
 	Only, Never *value.Dict
+	KeepOthers  bool // remove nothing
 }
 
 // Synced is what a sync did.
@@ -51,7 +52,7 @@ func Sync(ctx context.Context, env *job.Env, selection Selection) (Synced, error
 		return synced, err
 	}
 	for _, kind := range selection.Kinds {
-		written, removed, err := mirror(ctx, env, kind, served[kind])
+		written, removed, err := selection.mirror(ctx, env, kind, served[kind])
 		if synced.Written[kind] = written; removed || len(written) > 0 {
 			synced.Changed = append(synced.Changed, kind)
 			python.Reload(env)
@@ -124,7 +125,7 @@ func listFolders(ctx context.Context, files job.Files, saltenv string, folders [
 	return all, nil
 }
 
-func mirror(ctx context.Context, env *job.Env, kind string, served map[string]string) (written []string, removed bool, _ error) {
+func (s Selection) mirror(ctx context.Context, env *job.Env, kind string, served map[string]string) (written []string, removed bool, _ error) {
 	folder := python.SyncFolder(env.Config, kind)
 	for _, file := range slices.Sorted(maps.Keys(served)) {
 		content, err := env.Files.Read(ctx, served[file], "_"+kind+"/"+file)
@@ -139,7 +140,7 @@ func mirror(ctx context.Context, env *job.Env, kind string, served map[string]st
 		}
 		written = append(written, kind+"."+moduleName(file))
 	}
-	if env.Config.Get("clean_dynamic_modules") == false {
+	if s.KeepOthers || env.Config.Get("clean_dynamic_modules") == false {
 		return written, false, nil
 	}
 	for _, file := range cached(folder) {

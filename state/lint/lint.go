@@ -79,6 +79,9 @@ func (h harmless) Lookup(ctx context.Context, env *job.Env, name string) (*job.F
 	return &held, nil
 }
 
+// HoldBack keeps the renderer from running a file's Python.
+func (harmless) HoldBack(what string) error { return fmt.Errorf("%s: %w", what, ErrNotRun) }
+
 type linter struct {
 	Options
 	env      *job.Env

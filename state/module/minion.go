@@ -2,6 +2,7 @@ package module
 
 import (
 	"natron/state"
+	"natron/state/custom"
 	"natron/state/module/event"
 	"natron/state/module/grains"
 	"natron/state/module/schedule"
@@ -9,5 +10,5 @@ import (
 
 // minionFamilies manage the minion itself.
 func minionFamilies() [][]state.Function {
-	return [][]state.Function{grains.Functions(), event.Functions(), schedule.Functions()}
+	return [][]state.Function{grains.Functions(), event.Functions(), schedule.Functions(), custom.SyncStates()}
 }

@@ -15,6 +15,7 @@ import (
 	"natron/internal/value"
 	"natron/internal/yaml"
 	"natron/renderer"
+	"natron/state/custom"
 	"natron/state/pillar/saltclass"
 )
 
@@ -60,6 +61,11 @@ func (c *compiler) external(ctx context.Context, data *value.Dict) *value.Dict {
 
 func (c *compiler) read(ctx context.Context, name string, settings value.Value, soFar *value.Dict) *value.Dict {
 	read := sourceNamed(name)
+	if custom.HasPillar(c.env, name) {
+		read = func(ctx context.Context, c *compiler, settings args.Call, soFar *value.Dict) (*value.Dict, error) {
+			return custom.Pillar(ctx, c.env, name, settings, soFar)
+		}
+	}
 	if read == nil {
 		c.fail("Failed to load ext_pillar "+name, errors.New("Natron has no such external pillar"))
 		return nil

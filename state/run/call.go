@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,8 +103,11 @@ func (c *call) setUp(ctx context.Context) (err error) {
 	if c.function == nil && !c.listener {
 		c.function, err = c.states.Lookup(ctx, c.env.Env, c.FullName())
 	}
-	if _, missing := errors.AsType[*job.UnavailableError](err); missing || c.listener && (c.function == nil || c.function.Watch == nil) {
-		return fmt.Errorf("State '%s' was not found in SLS '%s'\nReason: '%[1]s' is not available.\n", c.FullName(), c.SLS)
+	if c.listener && (c.function == nil || c.function.Watch == nil) {
+		err = &job.UnavailableError{Name: c.FullName()}
+	}
+	if missing, ok := errors.AsType[*job.UnavailableError](err); ok {
+		return fmt.Errorf("State '%s' was not found in SLS '%s'\nReason: %s\n", c.FullName(), c.SLS, cmp.Or(missing.Reason, missing.Error()))
 	} else if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"natron/internal/glob"
+	"natron/internal/python"
 	"natron/internal/value"
 	"natron/state"
 )
@@ -75,8 +76,11 @@ func (r *runner) haltOnFailure(s *step) {
 	}
 }
 
-// reload gives later states fresh grains or pillar. Functions need no reloading.
+// reload gives later states fresh grains or pillar, and the site's Python loaded anew.
 func (r *runner) reload(ctx context.Context, s *step) error {
+	if value.Truth(s.Low.Get("reload_modules")) || value.Truth(s.Low.Get("force_reload_modules")) {
+		python.Reload(r.env)
+	}
 	if value.Truth(s.Low.Get("reload_grains")) {
 		grains, err := r.env.Host.RefreshGrains(ctx)
 		if err != nil {

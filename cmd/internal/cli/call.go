@@ -20,6 +20,7 @@ import (
 	"natron/minion/function/mine"
 	"natron/minion/grains"
 	"natron/minion/schedule"
+	"natron/state/custom"
 )
 
 type callOptions struct {
@@ -138,14 +139,17 @@ func favourSpeedOverMemory() { debug.SetGCPercent(800) }
 // minionOptions puts together a minion of this machine. The caller's way of running it sets Link.
 func minionOptions(common *commonFlags, settings *config.Config, logFile string) (minion.Options, error) {
 	log, err := common.logger(settings, logFile)
+	functions, process := custom.Functions(function.Builtin()), &job.Store{}
 	return minion.Options{
 		Config:    settings,
-		Functions: function.Builtin(),
-		Grains: func(_ context.Context, settings *config.Config) (*value.Dict, error) {
-			return grains.Complete(grains.Machine(settings), settings)
+		Functions: functions,
+		Grains: func(ctx context.Context, settings *config.Config) (*value.Dict, error) {
+			machine := grains.Machine(settings)
+			custom.AddGrains(ctx, job.Env{Config: settings, Grains: machine, Functions: functions, Log: log, Process: process})
+			return grains.Complete(machine, settings)
 		},
 		Extensions: []minion.Extension{mine.KeepFresh, schedule.Run, beacon.Run},
-		Process:    &job.Store{},
+		Process:    process,
 		Log:        log,
 	}, err
 }

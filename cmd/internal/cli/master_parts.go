@@ -19,6 +19,7 @@ import (
 	"natron/minion/function/sys"
 	"natron/minion/grains"
 	"natron/state"
+	"natron/state/custom"
 	"natron/state/module"
 )
 
@@ -29,15 +30,15 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 	return master.Options{
 		Config:     settings,
 		Log:        log,
-		Functions:  masterFunctions(),
-		Runners:    runners(),
+		Functions:  custom.Functions(masterFunctions()),
+		Runners:    custom.Runners(runners()),
 		Grains:     func() *value.Dict { return own().Clone() },
 		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, returner.Start},
 	}, err
 }
 
 func runners() job.Table {
-	return runner.Builtin(sys.ForRunners(), orchestrate.Runners(), mine.Runners())
+	return runner.Builtin(sys.ForRunners(), orchestrate.Runners(), mine.Runners(), custom.Syncer{}.Functions())
 }
 
 // masterFunctions are a minion's, with state.* able to run the salt.* states too.

@@ -39,6 +39,11 @@ class Fetched(Data):
     def __getitem__(self, key: str) -> Any:
         if self is opts and key in ("grains", "pillar"):
             return (grains if key == "grains" else pillar).value()
+        if self is grains and self.stale and not self._data:  # some grains are slow to collect
+            grain, found = natron.ask("grain", name=key)
+            if not found:
+                raise KeyError(key)
+            return grain
         return self.value()[key]
 
     def __setitem__(self, key: str, item: Any) -> None:
@@ -189,7 +194,7 @@ class Loader(Table):
         for name in getattr(module, "__load__", sorted(vars(module))):
             function = getattr(module, name)
             imported = not (getattr(function, "__module__", None) or "").startswith("salt_site.")
-            if name.startswith("_") or not callable(function) or getattr(function, "natron_missing", False):
+            if name.startswith("_") or not callable(function):
                 continue
             if self.kind == "utils" or not (isinstance(function, type) or imported and not hasattr(function, "func")):
                 self.functions.setdefault(f"{family}.{aliases.get(name, name)}", function)
@@ -243,5 +248,6 @@ def reload() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("salt_site") or (getattr(module, "__file__", None) or "").startswith(roots):
             del sys.modules[name]
+    sys.path_importer_cache.clear()
     for loader in loaders.values():
         loader.reset()

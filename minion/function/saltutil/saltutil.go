@@ -6,19 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"natron/internal/args"
 	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/minion"
+	"natron/state/custom"
+	"natron/state/top"
 	"natron/transport"
 )
 
 // Functions returns the family.
 func Functions() []job.Function {
 	refreshPillar := job.Define("saltutil.refresh_pillar", "Compiles the pillar again, and keeps it for later jobs.", refreshPillar)
-	return []job.Function{
+	return slices.Concat(custom.Syncer{Saltenvs: topEnvs}.Functions(), custom.CacheFunctions(), []job.Function{
 		job.Query("saltutil.running", "Lists the minion's running jobs.", running),
 		job.Query("saltutil.is_running", "Lists the running jobs whose function matches a glob.", isRunning),
 		job.Query("saltutil.find_job", "Describes a job if it is running.", findJob),
@@ -33,7 +36,25 @@ func Functions() []job.Function {
 		job.Query("key.finger", "Returns the fingerprint of the minion's key.", finger),
 		job.Query("key.public", "Returns the minion's public key, and makes the key if there is none.", publicKey),
 		job.Query("key.finger_master", "Returns the fingerprint of the master that the minion has pinned.", masterFinger),
+	})
+}
+
+// topEnvs returns the environments that the top file names. One that does not render, perhaps for
+// want of the very modules to be synced, names none.
+func topEnvs(ctx context.Context, env *job.Env) (envs []string) {
+	if saltenv := env.Config.Text("saltenv"); saltenv != "" {
+		return []string{saltenv}
 	}
+	rules, err := top.Rules(ctx, env)
+	if err != nil {
+		env.Log.Warn("the top file does not render, so only base is synced", "error", err)
+	}
+	for _, rule := range rules {
+		if !slices.Contains(envs, rule.Env) {
+			envs = append(envs, rule.Env)
+		}
+	}
+	return envs
 }
 
 // others returns the running jobs but the one that asks.

@@ -137,7 +137,7 @@ func (f family) highstate(ctx context.Context, env *job.Env, a highstateArgs) (v
 }
 
 func (a highstateArgs) load(ctx context.Context, env *job.Env, compiler *compile.Compiler) error {
-	selection, err := selectTop(ctx, env)
+	selection, err := a.syncedTop(ctx, env)
 	if err != nil {
 		return err
 	}

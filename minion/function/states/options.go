@@ -55,7 +55,8 @@ type compileOptions struct {
 	Queue      value.Value      `arg:"queue,keyword" doc:"True to wait for earlier runs, or a number to wait only if there are fewer than that."`
 	Concurrent bool             `arg:"concurrent,keyword" doc:"Whether to run beside another run, which is rarely safe."`
 	_          args.Unsupported `arg:"localconfig|pillar_enc|force|cache,keyword"`
-	_          args.Ignored     `arg:"cache_name|sync_mods|orchestration_jid,keyword"`
+	Sync       names            `arg:"sync_mods,keyword" doc:"The kinds of the site's Python to sync first, such as modules,states, or all."`
+	_          args.Ignored     `arg:"cache_name|orchestration_jid,keyword"`
 }
 
 // runOptions say how states are run.
@@ -72,6 +73,9 @@ func (o compileOptions) prepare(ctx context.Context, env *job.Env) (*job.Env, er
 	saltenv := cmp.Or(o.Saltenv, env.Config.Text("saltenv"))
 	if env.Config.Bool("lock_saltenv") && saltenv != env.Config.Text("saltenv") {
 		return nil, errors.New("lock_saltenv is enabled, saltenv cannot be changed")
+	}
+	if err := o.syncFirst(ctx, env, cmp.Or(saltenv, "base")); err != nil {
+		return nil, err
 	}
 	data, err := o.compilePillar(ctx, env)
 	if err != nil {

@@ -56,8 +56,8 @@ func (f family) single(ctx context.Context, env *job.Env, a singleArgs) (value.V
 // one runs a single state.
 func (f family) one(ctx context.Context, env *job.Env, id string, a singleArgs) (value.Value, error) {
 	function, err := f.states.Lookup(ctx, env, a.Function)
-	if _, missing := errors.AsType[*job.UnavailableError](err); missing {
-		return nil, refusal{code: exitCompile, lines: []string{fmt.Sprintf("Specified state '%s' was not found", a.Function)}}
+	if missing, ok := errors.AsType[*job.UnavailableError](err); ok {
+		return nil, refusal{code: exitCompile, lines: []string{strings.TrimSuffix(fmt.Sprintf("Specified state '%s' was not found: %s", a.Function, missing.Reason), ": ")}}
 	} else if err != nil {
 		return nil, err
 	}

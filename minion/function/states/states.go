@@ -11,6 +11,7 @@ import (
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/compile"
+	"natron/state/custom"
 )
 
 // Salt's exit codes.
@@ -25,7 +26,7 @@ type family struct{ states state.Functions }
 
 // Functions returns the family state.
 func Functions(states state.Functions) []job.Function {
-	f := family{states}
+	f := family{custom.States(states)}
 	return []job.Function{
 		applying("state.apply", "Applies the named SLS, or without any the highstate.", f.apply),
 		applying("state.test", "Shows what state.apply would change, and changes nothing.", f.test),

@@ -12,6 +12,8 @@ import (
 	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/state"
+	"natron/state/custom"
 	"natron/state/module"
 )
 
@@ -51,9 +53,15 @@ func executionFunctions(ctx context.Context, env *job.Env) []described {
 	return all
 }
 
-func stateFunctions(context.Context, *job.Env) []described {
+func stateFunctions(ctx context.Context, env *job.Env) []described {
 	var all []described
 	table := module.Builtin()
+	withSite := custom.States(state.Table(func() map[string]*state.Function { return table }))
+	for _, name := range custom.Names(ctx, env, "states") {
+		if function, err := withSite.Lookup(ctx, env, name); err == nil {
+			table[name] = &state.Function{Doc: function.Doc, Spec: args.SpecOf[job.NoArgs]()}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		all = append(all, described{name, table[name].Doc, table[name].Spec})
 	}

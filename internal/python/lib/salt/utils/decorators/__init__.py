@@ -1,0 +1,21 @@
+"""Decorators of a module's functions."""
+
+from __future__ import annotations
+
+import functools
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+memoize = functools.lru_cache(maxsize=None)
+
+
+def depends(*dependencies: object, fallback_function: Any = None) -> Any:
+    """Keep a function only if each dependency is true, or names a module that its file has imported."""
+
+    def decorate(function: Any) -> Any:
+        met = all(need in function.__globals__ if isinstance(need, str) else need for need in dependencies)
+        return function if met else fallback_function
+
+    return decorate
