@@ -8,16 +8,18 @@ file_ignore_regex git_pillar_* gitfs_* global_state_conditions gpg_keydir grains
 http_connect_timeout http_request_timeout id include keep_jobs local master_job_cache metrics_listen minion_id_remove_domain
 natron netapi_enable_clients no_proxy no_return_event obfuscate_templates output output_indent pillar_opts providers proxy
 proxy_host proxy_password proxy_port proxy_username reactor renderer_blacklist renderer_whitelist roster_defaults roster_file show_jid sls_list ssh_*
-state_data state_events state_output_exclude state_output_terse state_queue state_tabular top_file vault`
+state_data state_events state_output_exclude state_output_terse state_queue state_tabular top_file vault
+autoload_dynamic_modules clean_dynamic_modules extension_modules extmod_blacklist extmod_whitelist python_executable
+grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_dirs`
 
 // meaningless are Salt's settings that tune machinery that Natron does not have, choose what Natron
 // always does, or only allow what it never does.
 const meaningless = `*_niceness acceptance_wait_time_max add_proxymodule_to_opts allow_minion_key_revoke always_verify_signature
-api_logfile api_pidfile archive_jobs auth_events auth_mode auth_safemode auth_timeout auth_tries autoload_dynamic_modules autosign_timeout azurefs_*
-beacons_before_connect bootstrap_delay cache cache_jobs cache_sreqs clean_dynamic_modules client_acl_verify cluster_id cluster_mode
+api_logfile api_pidfile archive_jobs auth_events auth_mode auth_safemode auth_timeout auth_tries autosign_timeout azurefs_*
+beacons_before_connect bootstrap_delay cache cache_jobs cache_sreqs client_acl_verify cluster_id cluster_mode
 cluster_pki_dir con_cache cython_enable decrypt_pillar_* detect_remote_minions drop_messages_signature_fail dummy_pub eauth_tokens enable_gpu_grains
 enable_legacy_startup_events enable_lspci enable_zip_modules enforce_mine_cache event_match_type event_return_queue*
-extension_modules features file_buffer_size file_recv file_recv_max_size fileserver_interval fileserver_verify_config gpg_cache*
+features file_buffer_size file_recv file_recv_max_size fileserver_interval fileserver_verify_config gpg_cache*
 gpg_decrypt_must_succeed grains_cache grains_cache_expiration hash_type hgfs_* ipc_* ipv6 job_cache_store_endtime keep_acl_in_token key_cache
 key_logfile keysize log_datefmt* log_fmt_* log_granular_levels log_level_logfile log_rotate_* loop_interval maintenance_interval
 master_alive_interval master_failback* master_pubkey_signature master_roots master_shuffle master_sign_* master_stats* master_tries
@@ -35,10 +37,7 @@ token_expire_user_override transport unique_jid update_* use_superseded username
 // refusals returns, for each of Salt's settings that Natron cannot honour, what to do instead. They are
 // refused when they turn something on, or with a leading ! when they turn it off.
 func refusals() [][2]string {
-	const (
-		syncedFolders = "put the Python in the state tree's _modules, _states and so on"
-		remove        = "Natron has no such feature"
-	)
+	const remove = "Natron has no such feature"
 	return [][2]string{
 		{"open_mode", "use auto_accept, which still denies a second key for an id"},
 		{"verify_master_pubkey_sign", "set master_finger to the fingerprint that salt-key -f master.pub prints"},
@@ -46,8 +45,8 @@ func refusals() [][2]string {
 		{"ssl fips_mode", "all traffic is TLS 1.3 with Natron's own keys"},
 		{"syndic_master order_masters", "run three masters as a cluster"},
 		{"sudo_user", "run the minion as that user"},
-		{"disable_modules whitelist_modules disable_returners extmod_blacklist extmod_whitelist", "limit who may call what with publisher_acl or external_auth"},
-		{"module_dirs states_dirs grains_dirs render_dirs runner_dirs returner_dirs utils_dirs outputter_dirs", syncedFolders},
+		{"disable_modules whitelist_modules disable_returners", "limit who may call what with publisher_acl or external_auth"},
+		{"render_dirs outputter_dirs", "Natron runs no renderers or outputters of a site's own"},
 		{"client_acl client_acl_blacklist", "write publisher_acl"},
 		{"rest_tornado rest_wsgi", "write rest_cherrypy"},
 		{"return", "use master_job_cache on the master"},
