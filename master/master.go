@@ -88,7 +88,7 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (m *Master) run(ctx context.Context) (err error) {
-	if m.Files, err = fileserver.NewSource(m.Config, &m.Process, secrets(m.Config)); err != nil {
+	if m.Files, err = fileserver.NewSource(m.Config, &m.Process, Secrets(m.Config)); err != nil {
 		return err
 	}
 	defer m.Process.Close()

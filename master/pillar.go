@@ -28,10 +28,15 @@ func (t *Term) pillar(ctx context.Context, id string, request transport.PillarRe
 	}
 	t.Log.Error("a minion's pillar does not compile", "minion", id, "jid", request.JID, "error", err)
 	t.Jobs.Note(id, request.JID, err.Error())
+	return reply, PublicPillarError(err)
+}
+
+// PublicPillarError returns what a minion may learn of an error of AnswerPillar.
+func PublicPillarError(err error) error {
 	if fault, ok := errors.AsType[*pillar.Error](err); ok {
-		return reply, errors.New(fault.Public())
+		return errors.New(fault.Public())
 	}
-	return reply, errors.New("Pillar failed to render. Please see master log for details.")
+	return errors.New("Pillar failed to render. Please see master log for details.")
 }
 
 // AnswerPillar answers a request in the surroundings that newEnv makes. Its errors are for the

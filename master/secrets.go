@@ -9,8 +9,8 @@ import (
 	"natron/internal/value"
 )
 
-// secrets returns what the file server must never hand to minions, even from inside a root.
-func secrets(settings *config.Config) []string {
+// Secrets returns what the file server must never hand to minions, even from inside a root.
+func Secrets(settings *config.Config) []string {
 	main := settings.Text("conf_file")
 	hidden := []string{main, main + ".d", filepath.Join(settings.Text("config_dir"), "roster"), settings.CachePath()}
 	for _, key := range []string{"pki_dir", "data_dir", "sock_dir", "log_file", "gpg_keydir"} {

@@ -19,6 +19,8 @@ func commands() []command {
 		{"salt-minion", minionCommand},
 		{"salt-proxy", proxyCommand},
 		{"salt-api", apiCommand},
+		{"salt-ssh", sshCommand},
+		{"", sshGuestCommand},
 		{"", jobCommand},
 		{"", backupCommand},
 		{"", restoreCommand},

@@ -14,10 +14,15 @@ import (
 
 	"natron/cmd/internal/output"
 	"natron/internal/version"
+	"natron/master/ssh"
 )
 
 // Main runs the command that argv names, and returns its exit status.
 func Main(argv []string) int {
+	if answer, asked := ssh.AnswerPrompt(argv); asked {
+		fmt.Println(answer)
+		return output.ExitOK
+	}
 	command := CommandFor(filepath.Base(argv[0]))
 	command.SetArgs(argv[1:])
 	command.SilenceErrors, command.SilenceUsage = true, true
