@@ -21,6 +21,7 @@ func TestDecode(t *testing.T) {
 		"a 3 true [] false []":                                       {"a"},
 		"7 2 false [x] true [typo]":                                  {"7", "n=2", "create='False'", "items=x", "mode=1", "typo=1", "win_owner=None"},
 		"a 3 false [1 b] false []":                                   {"a", "None", "None", "[1, b]"},
+		"b 3 true [] false []":                                       {"b", "create=/some/path"},
 		"argument 'name' is required":                                {"count=1"},
 		"argument 'name' is given twice":                             {"a", "name=b"},
 		"argument 'count': expected a whole number, not 1.5":         {"a", "1.5"},

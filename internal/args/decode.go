@@ -180,8 +180,18 @@ func toText(v value.Value) (string, error) {
 	return value.Str(v), nil
 }
 
-// toBool reads 'False' as false, where Python would take any text for true.
+// toBool is ParseBool, except that text which is no slip for True or False is true, as in Python.
+// Formulas rely on that.
 func toBool(v value.Value) (bool, error) {
+	flag, err := ParseBool(v)
+	if err != nil && Nearest(value.Str(v), []string{"true", "false"}) == "" {
+		return true, nil
+	}
+	return flag, err
+}
+
+// ParseBool reads 'False' as false, where Python would take any text for true, and refuses other words.
+func ParseBool(v value.Value) (bool, error) {
 	text, ok := v.(string)
 	if !ok {
 		return value.Truth(v), nil

@@ -61,6 +61,8 @@ func (c *Config) refusal(key string) string {
 	switch {
 	case key == "master_type" && !slices.Contains([]string{"str", "failover", "distributed", "disable"}, c.Text(key)):
 		return "list the masters under 'master'"
+	case key == "file_client" && c.Text(key) != "local" && c.Text(key) != "remote":
+		return "write local or remote"
 	case key == "schedule" && c.Text("__role") == string(Master):
 		return "the master has no schedule; call salt-run from a systemd timer"
 	case key == "verify_master_pubkey_sign" && c.Bool("master_finger"):

@@ -149,9 +149,7 @@ func (r *reader) conformAll(settings *value.Dict, path string, document *yaml.Do
 func conform(given, standard value.Value) (value.Value, error) {
 	switch standard.(type) {
 	case bool:
-		var flag bool
-		err := args.Convert(given, &flag)
-		return flag, err
+		return args.ParseBool(given)
 	case int:
 		if _, isInt := given.(int); isInt || given == nil {
 			return cmp.Or(given, standard), nil

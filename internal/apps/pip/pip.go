@@ -106,7 +106,7 @@ type Index struct {
 	Pre      bool             `arg:"pre_releases,keyword" doc:"Accept pre-releases."`
 	NoDeps   bool             `arg:"no_deps,keyword" doc:"Do not install dependencies."`
 	NoBinary program.Words    `arg:"no_binary,keyword" doc:"Packages to build from source, or :all:."`
-	File     string           `arg:"requirements,keyword" doc:"The path or salt:// URL of a requirements file."`
+	Files    program.Words    `arg:"requirements,keyword" doc:"The paths or salt:// URLs of requirements files."`
 	_        args.Ignored     `arg:"use_wheel"`
 	_        args.Unsupported `arg:"no_use_wheel|process_dependency_links"`
 }
@@ -160,19 +160,22 @@ func (o Options) tool(env *job.Env) program.Tool {
 	return tool
 }
 
-// RunWith runs pip on some packages and on a requirements file, if that is not "".
-func RunWith(ctx context.Context, tool program.Tool, file string, packages []string) (string, error) {
-	if strings.HasPrefix(file, "salt://") {
-		folder, err := os.MkdirTemp("", "requirements")
-		if err != nil {
-			return "", err
+// RunWith runs pip on some packages and requirements files.
+func RunWith(ctx context.Context, tool program.Tool, requirements, packages []string) (string, error) {
+	for _, file := range requirements {
+		if strings.HasPrefix(file, "salt://") {
+			folder, err := os.MkdirTemp("", "requirements")
+			if err != nil {
+				return "", err
+			}
+			defer os.RemoveAll(folder)
+			if file, err = fetch(ctx, tool, file, folder); err != nil {
+				return "", err
+			}
 		}
-		defer os.RemoveAll(folder)
-		if file, err = fetch(ctx, tool, file, folder); err != nil {
-			return "", err
-		}
+		tool = tool.Option("--requirement", file)
 	}
-	return tool.Option("--requirement", file).With("--").Read(ctx, packages...)
+	return tool.With("--").Read(ctx, packages...)
 }
 
 // fetch copies a served requirements file, and those beside it that it includes, for pip's user.
@@ -211,7 +214,7 @@ func fetch(ctx context.Context, tool program.Tool, address, folder string) (stri
 // Install installs packages, and returns pip's output.
 func (o Options) Install(ctx context.Context, env *job.Env, packages []string) (string, error) {
 	defer observed.Forget(env)
-	return RunWith(ctx, o.tool(env), o.File, packages)
+	return RunWith(ctx, o.tool(env), o.Files, packages)
 }
 
 // Predict asks pip what Install would install. It is not known if pip is too old to say, or cannot
@@ -221,7 +224,7 @@ func (o Options) Predict(ctx context.Context, env *job.Env, packages []string) (
 		return nil, false // Even a dry run of pip writes a checkout.
 	}
 	o.Log = ""
-	output, err := RunWith(ctx, o.tool(env).With("--dry-run", "--quiet", "--report", "-"), o.File, packages)
+	output, err := RunWith(ctx, o.tool(env).With("--dry-run", "--quiet", "--report", "-"), o.Files, packages)
 	var report struct{ Install []struct{ Metadata Package } }
 	if err != nil || json.Unmarshal([]byte(output), &report) != nil {
 		return nil, false

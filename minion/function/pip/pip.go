@@ -67,14 +67,14 @@ func install(ctx context.Context, env *job.Env, a installArgs) (value.Value, err
 }
 
 type uninstallArgs struct {
-	Pkgs program.Words `arg:"pkgs" doc:"The packages."`
-	File string        `arg:"requirements" doc:"A requirements file that lists them."`
+	Pkgs  program.Words `arg:"pkgs" doc:"The packages."`
+	Files program.Words `arg:"requirements" doc:"Requirements files that list them."`
 	pip.Place
 }
 
 func uninstall(ctx context.Context, env *job.Env, a uninstallArgs) (value.Value, error) {
 	defer observed.Forget(env)
-	return report(pip.RunWith(ctx, a.Tool(env).With("uninstall", "--yes"), a.File, a.Pkgs))
+	return report(pip.RunWith(ctx, a.Tool(env).With("uninstall", "--yes"), a.Files, a.Pkgs))
 }
 
 type createArgs struct {

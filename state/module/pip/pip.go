@@ -53,7 +53,7 @@ func lacking(requirements []string, have pip.Installed, o pip.Options) (wanted, 
 
 // foresee returns what installing would change. Pip is asked only where the list of packages cannot tell.
 func foresee(ctx context.Context, env state.Env, o pip.Options, wanted []string, have pip.Installed) []string {
-	unclear := o.File != "" || slices.ContainsFunc(wanted, func(requirement string) bool {
+	unclear := len(o.Files) > 0 || slices.ContainsFunc(wanted, func(requirement string) bool {
 		name, _ := pip.Parse(requirement)
 		return name == "" || strings.Contains(requirement, ";") || o.Upgrade && have[pip.Key(name)].Name != ""
 	})
@@ -62,7 +62,7 @@ func foresee(ctx context.Context, env state.Env, o pip.Options, wanted []string,
 			return would.Since(have)
 		}
 	}
-	return slices.DeleteFunc(slices.Concat(wanted, o.Editable, []string{o.File}), func(item string) bool { return item == "" })
+	return slices.Concat(wanted, []string(o.Editable), []string(o.Files))
 }
 
 // install returns the packages as they are afterwards, even if pip fails halfway.
@@ -74,7 +74,7 @@ func install(ctx context.Context, env state.Env, o pip.Options, wanted []string)
 
 func installed(ctx context.Context, env state.Env, a installedArgs) (state.Plan, error) {
 	requirements := *cmp.Or(a.Pkgs, &[]string{a.Name})
-	if a.File != "" || len(a.Editable) > 0 {
+	if len(a.Files) > 0 || len(a.Editable) > 0 {
 		requirements = nil
 	} else if len(requirements) == 0 {
 		return state.Unchanged("No packages to install provided"), nil
@@ -110,7 +110,7 @@ func (a installedArgs) changes(packages []string) *value.Dict {
 	changes := &value.Dict{}
 	for _, pkg := range packages {
 		switch {
-		case a.File != "":
+		case len(a.Files) > 0:
 			changes.Set("requirements", true)
 		case len(a.Editable) > 0:
 			changes.Set("editable", true)
@@ -124,8 +124,9 @@ func (a installedArgs) changes(packages []string) *value.Dict {
 type wording struct{ settled, would, done string }
 
 func (a installedArgs) wording(wanted, comments []string) wording {
-	if a.File != "" {
-		return wording{"Requirements were already installed.", "Requirements file '" + a.File + "' will be processed.", "Successfully processed requirements file " + a.File + "."}
+	if len(a.Files) > 0 {
+		files := strings.Join(a.Files, ",")
+		return wording{"Requirements were already installed.", "Requirements file '" + files + "' will be processed.", "Successfully processed requirements file " + files + "."}
 	} else if from := strings.Join(a.Editable, ","); from != "" {
 		done := "Package successfully installed from VCS checkout " + from + "."
 		return wording{done, `Package will be installed in editable mode (i.e. setuptools "develop mode") from ` + from + ".", done}
@@ -177,7 +178,7 @@ func (a virtualenvArgs) options() pip.Options {
 	}
 }
 
-func (a virtualenvArgs) hasPackages() bool { return a.File != "" || len(a.Pkgs) > 0 }
+func (a virtualenvArgs) hasPackages() bool { return len(a.Files) > 0 || len(a.Pkgs) > 0 }
 
 func virtualenv(ctx context.Context, env state.Env, a virtualenvArgs) (state.Plan, error) {
 	python := filepath.Join(a.Name, "bin/python")
