@@ -51,7 +51,8 @@ func (t *Term) identify(ctx context.Context, command transport.Command) (caller,
 		c.name = account
 	}
 	c.rules = access.For(t.Config.Dict("publisher_acl"), func(pattern string) bool { return pattern == "*" || access.Matches(pattern, account) })
-	c.unlimited = command.UID == 0 && !(behindSudo && t.Config.Bool("sudo_acl") && account != "root" && t.Config.Dict("publisher_acl").Len() > 0)
+	boundBySudoACL := behindSudo && account != "root" && t.Config.Bool("sudo_acl") && t.Config.Bool("publisher_acl")
+	c.unlimited = command.UID == 0 && !boundBySudoACL
 	if !c.unlimited && c.rules == nil {
 		return c, fmt.Errorf("%w: publisher_acl gives %s no permissions", ErrForbidden, account)
 	}

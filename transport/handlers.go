@@ -44,7 +44,7 @@ func (h Handlers) Answer(ctx context.Context, id string, operation Operation, re
 // Nothing is the reply of an operation that only succeeds or fails.
 type Nothing struct{}
 
-// ErrTryLater, wrapped in a handler's error, has the minion send the same request again.
+// ErrTryLater has a minion send the same request again, if a handler's error wraps it.
 var ErrTryLater = errors.New("try again later")
 
 // RemoteError is a handler's final answer to a request that failed.

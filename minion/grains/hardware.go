@@ -18,7 +18,8 @@ func addHardware(grains *value.Dict) {
 	lazyGroup(grains, drives, "disks", "ssds")
 	grains.SetLazy("efi", func() value.Value { return exists("/sys/firmware/efi") })
 	grains.SetLazy("virtual", virtualization)
-	if exists("/.dockerenv") {
+	// Not /.dockerenv, which stays in a machine's disk image that was built in a container.
+	if groups := readText("/proc/1/cgroup"); strings.Contains(groups, ":/docker") || strings.Contains(groups, ":/system.slice/docker") {
 		grains.Set("virtual_subtype", "Docker")
 	} else if exists("/run/.containerenv") {
 		grains.Set("virtual_subtype", "Podman")

@@ -164,4 +164,6 @@ func exitCode(state *os.ProcessState) int {
 }
 
 // Cmd returns the command unstarted, for a caller that talks to it while it runs.
-func (c Command) Cmd(ctx context.Context, env *job.Env) (*exec.Cmd, error) { return c.prepare(ctx, env) }
+func (c Command) Cmd(ctx context.Context, env *job.Env) (*exec.Cmd, error) {
+	return c.prepare(ctx, env)
+}
