@@ -9,15 +9,17 @@ if __name__ == "__main__":
     sys.path[:] = [folder for folder in sys.path if folder]  # nothing from the working folder
 
 import struct
-from _thread import RLock
 from collections.abc import Mapping
 from importlib.machinery import ModuleSpec
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from threading import RLock
     from types import ModuleType
     from typing import Any
+else:
+    from _thread import RLock
 
 # The tags of internal/value/codec.go.
 NONE, FALSE, TRUE, INT, BIG_INT, FLOAT, TEXT, BYTES, LIST, TUPLE, SET, DICT = range(12)

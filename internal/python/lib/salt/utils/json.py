@@ -19,7 +19,9 @@ def _plain(value: object) -> dict[Any, Any]:
 
 
 def dumps(obj: Any, **kwargs: Any) -> str:
-    return json.dumps(obj, **{"ensure_ascii": False, "default": _plain, **kwargs})
+    kwargs.setdefault("ensure_ascii", False)
+    kwargs.setdefault("default", _plain)
+    return json.dumps(obj, **kwargs)
 
 
 def dump(obj: Any, fp: Any, **kwargs: Any) -> None:

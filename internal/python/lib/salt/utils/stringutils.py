@@ -19,7 +19,8 @@ to_unicode = to_str
 def to_num(text: str) -> int | float | str:
     for kind in (int, float):
         try:
-            return kind(text)
+            number: int | float = kind(text)
+            return number
         except ValueError:
             pass
     return text
