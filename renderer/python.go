@@ -18,6 +18,9 @@ func pythonStage(ctx context.Context, r *rendering, in content, _ string) (conte
 		err := linter.HoldBack("the file's Python")
 		return content{}, &Error{File: r.Path, Line: 1, Message: err.Error(), Err: err}
 	}
+	if written, _ := decodeSource(r.Path, r.Source); r.Guard != nil && source != written {
+		return content{}, r.errorf("Python must come first in this file's pipeline, or untrusted data could become code")
+	}
 	variables := r.variables(ctx).Without("grains", "pillar", "opts")
 	result, err := python.Call(ctx, r.env, python.Request{Operation: "render",
 		Arguments: value.DictOf("path", r.Path, "source", source, "variables", variables, "template", !r.isData)})

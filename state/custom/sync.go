@@ -203,9 +203,12 @@ func refreshGrains(ctx context.Context, env *job.Env) error {
 
 type transientSync struct{ done atomic.Bool }
 
-// SyncIfTransient syncs once in a job of salt-ssh, which has no earlier sync to count on.
+// TransientSetting marks a minion that has no earlier sync to count on, as under salt-ssh.
+const TransientSetting = "__transient"
+
+// SyncIfTransient syncs once in each job of such a minion.
 func SyncIfTransient(ctx context.Context, env *job.Env) error {
-	if env.Config.Text("__cli") != "salt-ssh" || env.Files == nil || env.JID == "" || job.Slot[transientSync](env.Job).done.Swap(true) {
+	if !env.Config.Bool(TransientSetting) || env.Files == nil || env.JID == "" || job.Slot[transientSync](env.Job).done.Swap(true) {
 		return nil
 	}
 	_, err := SyncForRun(ctx, env, Selection{Kinds: MinionKinds(env), Saltenvs: slices.Compact([]string{"base", env.DefaultSaltenv()})})

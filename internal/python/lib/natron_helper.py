@@ -7,7 +7,7 @@ from types import ModuleType
 
 import natron_loader
 from natron_loader import context, execute, expire, explain, grains, loaders, opts, pillar
-from natron_wire import natron
+from natron_wire import natron, pack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -125,20 +125,20 @@ def render(path: str, source: str, variables: dict[str, Any], template: bool) ->
     return module.run()
 
 
-def serve(op: str, arguments: dict[str, Any], generation: int) -> None:
-    """Answer one call from Natron."""
+def serve(op: str, arguments: dict[str, Any], generation: int) -> bytearray:
+    """Return the answer to one call from Natron."""
     if generation != _seen["generation"]:
         _seen["generation"] = generation
         natron_loader.reload()
     expire()
     try:
-        natron.send("return", value=globals()[op](**arguments))
+        return pack("return", value=globals()[op](**arguments))
     except ArgumentError as error:
-        natron.send("raise", message=str(error), arguments=True)
+        return pack("raise", message=str(error), arguments=True)
     except (Exception, SystemExit) as error:
         message, file, line = explain(error)
         if op != "render" and any(kind.__name__ == "SaltException" for kind in type(error).__mro__):
             message, file = str(error), ""
-        natron.send("raise", message=message, file=file, line=line)
+        return pack("raise", message=message, file=file, line=line)
     finally:
         expire()

@@ -96,6 +96,14 @@ def decode(data: bytes, at: int = 0) -> tuple[Any, int]:
     return items if tag == LIST else tuple(items) if tag == TUPLE else set(items), at
 
 
+def pack(op: str, **details: Any) -> bytearray:
+    """Return a message, with its length in front."""
+    out = bytearray(4)
+    encode(out, dict(details, op=op))
+    struct.pack_into(">I", out, 0, len(out) - 4)
+    return out
+
+
 class Natron:
     """The other end of the pipes."""
 
@@ -105,14 +113,14 @@ class Natron:
         self._input, self._output = os.fdopen(3, "rb"), os.fdopen(4, "wb")
         self._turn = RLock()
         self._pid = os.getpid()
-        self.serve: Callable[..., None]
+        self.serve: Callable[..., bytearray]
 
-    def send(self, op: str, **details: Any) -> None:
-        out = bytearray(4)
-        encode(out, dict(details, op=op))
-        struct.pack_into(">I", out, 0, len(out) - 4)
-        self._output.write(out)
-        self._output.flush()
+    def exchange(self, message: bytearray) -> Any:
+        """Send a message and return the next. Other threads wait, also between Natron's calls."""
+        with self._turn:
+            self._output.write(message)
+            self._output.flush()
+            return self.receive()
 
     def receive(self) -> Any:
         head = self._input.read(4)
@@ -125,11 +133,9 @@ class Natron:
         if os.getpid() != self._pid:
             raise RuntimeError("a forked process cannot call Natron")
         with self._turn:
-            self.send(op, **details)
-            message = self.receive()
+            message = self.exchange(pack(op, **details))
             while message[0] not in ("return", "raise"):
-                self.serve(*message)
-                message = self.receive()
+                message = self.exchange(self.serve(*message))
         if message[0] == "raise":
             from salt.exceptions import CommandExecutionError
 
@@ -166,5 +172,4 @@ if __name__ == "__main__":
 
     natron.serve = serve
     while True:
-        serve(*request)
-        request = natron.receive()
+        request = natron.exchange(serve(*request))
