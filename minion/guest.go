@@ -15,6 +15,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/version"
+	"natron/state/custom"
 	"natron/transport"
 )
 
@@ -87,7 +88,7 @@ func guestSettings(folder string, sent value.Encoded) (*config.Config, error) {
 	}
 	overrides := value.DictOf("root_dir", folder)
 	overrides.Update(given)
-	overrides.Update(value.DictOf("__cli", "salt-call", "file_client", "remote"))
+	overrides.Update(value.DictOf("__cli", "salt-call", "file_client", "remote", custom.TransientSetting, true))
 	return config.Load(config.Minion, filepath.Join(folder, "etc"), overrides)
 }
 
