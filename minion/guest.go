@@ -15,6 +15,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/version"
+	"natron/renderer"
 	"natron/state/custom"
 	"natron/transport"
 )
@@ -107,6 +108,15 @@ func takeStandardStreams() (from, to *os.File, err error) {
 
 // guestLink has files and pillar, and none of a master's other services.
 type guestLink struct{ *RemoteLink }
+
+// CompilePillar restores the mark that the wire drops, so that the yaml filter writes what it does under salt-call.
+func (l guestLink) CompilePillar(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, error) {
+	pillar, err := l.RemoteLink.CompilePillar(ctx, env, pillarenv)
+	for _, section := range pillar.All() {
+		renderer.MarkOrdered(section)
+	}
+	return pillar, err
+}
 
 func (guestLink) PublishGrains(context.Context, *value.Dict) error { return nil }
 

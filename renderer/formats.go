@@ -67,21 +67,22 @@ func yamlStage(_ context.Context, r *rendering, in content, _ string) (content, 
 	if err != nil || !value.Truth(document.Value) {
 		return content{value: &value.Dict{}}, err
 	}
-	markOrdered(document.Value)
+	MarkOrdered(document.Value)
 	locate := func(path []value.Value) Position { return in.origin(document.Locate(path...)) }
 	return content{value: document.Value, locate: locate}, nil
 }
 
-func markOrdered(v value.Value) {
+// MarkOrdered marks every dict within v as one from an SLS or pillar file.
+func MarkOrdered(v value.Value) {
 	switch v := v.(type) {
 	case *value.List:
 		for _, item := range v.Items {
-			markOrdered(item)
+			MarkOrdered(item)
 		}
 	case *value.Dict:
 		v.Ordered = true
 		for _, item := range v.All() {
-			markOrdered(item)
+			MarkOrdered(item)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -62,15 +61,6 @@ func each(count int, declaration string) string {
 	return fmt.Sprintf("{%% for n in range(%d) %%}\ns{{ n }}:\n  %s\n{%% endfor %%}\n", count, declaration)
 }
 
-func (c *contest) shell(script string) {
-	c.T.Helper()
-	command := exec.Command("sh", "-ec", script)
-	command.Dir = c.Dir
-	if text, err := command.CombinedOutput(); err != nil {
-		c.T.Fatalf("%s: %v: %s", script, err, text)
-	}
-}
-
 func BenchmarkFileFamilies(b *testing.B) {
 	compare(b, func(c *contest) {
 		c.masterless()
@@ -79,13 +69,13 @@ func BenchmarkFileFamilies(b *testing.B) {
 		c.family("serialize", 200, each(200, "file.serialize: [{name: '$SITE/data{{ n }}'}, {dataset: {n: {{ n }}}}]"))
 		c.family("ini", 200, each(200, "ini.options_present: [{name: $SITE/app.ini}, {sections: {main: {k{{ n }}: v}}}]"))
 		c.family("cmd", 200, each(200, "cmd.run: [{name: 'echo {{ n }}'}, {unless: 'true'}]"))
-		c.shell("git init -q origin; git -C origin -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m first")
+		c.Shell("git init -q origin; git -C origin -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m first")
 		c.family("git", 10, each(10, "git.latest: [{name: $SITE/origin}, {target: '$SITE/clone{{ n }}'}]"))
 
 		large := strings.Repeat("some setting = its value\n", 500_000) + "port = 80\n"
 		c.Write("salt/replace.sls", "$SITE/large:\n  file.replace: [{pattern: '^port = \\d+$'}, {repl: port = 8080}, {backup: false}]\n")
 		c.firstAndUnchanged("file.replace, 500,000 lines", 5, 5, call("Succeeded: 1\n", "state.apply", "replace"), func() { c.Write("large", large) })
-		c.shell("mkdir tree; for n in $(seq 2000); do seq $n 3000 > tree/f$n; done; tar czf salt/tree.tgz tree")
+		c.Shell("mkdir tree; for n in $(seq 2000); do seq $n 3000 > tree/f$n; done; tar czf salt/tree.tgz tree")
 		c.Write("salt/archive.sls", "$SITE/unpacked:\n  archive.extracted: [{source: 'salt://tree.tgz'}]\n")
 		c.firstAndUnchanged("archive.extracted, 2,000 files", 5, 5, call("Succeeded: 1\n", "state.apply", "archive"), c.remove("unpacked"))
 	})
@@ -102,7 +92,7 @@ func BenchmarkSystemFamilies(b *testing.B) {
 		c.family("cron", 30, each(30, "cron.present: [{name: 'true {{ n }}'}, {minute: {{ n }}}, {month: 2}, {daymonth: 31}]"))
 		c.family("ssh_auth", 100, each(100, "ssh_auth.present: [{name: 'AAAAC3NzaC1lZDI1NTE5AAAAI{{ 100 + n }}'}, {enc: ssh-ed25519}, {user: bench0}]"))
 		c.family("alternatives", 10, each(10, "alternatives.install: [{name: 'bench{{ n }}'}, {link: '/usr/bin/bench{{ n }}'}, {path: /bin/true}, {priority: 1}]"))
-		c.shell(`for n in $(seq 0 9); do printf '#!/bin/sh\nexit 0\n' > /etc/init.d/bench$n; chmod +x /etc/init.d/bench$n; done`)
+		c.Shell(`for n in $(seq 0 9); do printf '#!/bin/sh\nexit 0\n' > /etc/init.d/bench$n; chmod +x /etc/init.d/bench$n; done`)
 		c.family("service", 10, each(10, "service.running: [{name: 'bench{{ n }}'}]"))
 	})
 }

@@ -20,14 +20,10 @@ import (
 // rawScript marks both ends of a command, as ssh's own exit status does not say that it ran.
 const rawScript = `echo "$1 begin" >&2; echo; echo "$1 begin"; "${3:-${SHELL:-sh}}" -c "$2" </dev/null; echo "$1 end $?"`
 
-// runRaw runs a command in the login's shell, and uploads nothing.
-func (v *visit) runRaw(ctx context.Context, command string) (job.Outcome, error) {
-	return v.runIn(ctx, "", command)
-}
-
-func (v *visit) runIn(ctx context.Context, shell, command string) (job.Outcome, error) {
+// runRaw runs a command in a shell, or with "" in the login's, and uploads nothing.
+func (v *visit) runRaw(ctx context.Context, shell, command string) (job.Outcome, error) {
 	limit := v.Config.Int("max_return_bytes")
-	s, err := v.connect(ctx, limit/2, func(mark string) string { return shellCommand(rawScript, mark, command, shell) })
+	s, err := v.connect(ctx, remote{keep: limit / 2, command: func(mark string) string { return shellCommand(rawScript, mark, command, shell) }})
 	if err != nil {
 		return job.Outcome{}, err
 	}
@@ -76,7 +72,7 @@ func (v *visit) deployKey(ctx context.Context) error {
 	if len(words) < 2 {
 		return fmt.Errorf("%s.pub is not a public key", v.host.Key)
 	}
-	outcome, err := v.runIn(ctx, "/bin/sh", "key="+process.Quote(key)+"; blob="+process.Quote(words[1])+"; "+deployScript)
+	outcome, err := v.runRaw(ctx, "/bin/sh", "key="+process.Quote(key)+"; blob="+process.Quote(words[1])+"; "+deployScript)
 	if result, ran := outcome.Value.(*value.Dict); ran && outcome.Code != 0 {
 		return errors.New(result.Text("stderr"))
 	}

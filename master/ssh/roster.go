@@ -25,7 +25,7 @@ type Host struct {
 	Password, Key, Passphrase string
 	Sudo, IdentitiesOnly      bool
 	SudoUser, Folder          string
-	Path, Forwards            string
+	Path, Umask, Forwards     string
 	Seconds                   float64
 	Options                   []string
 	Grains, MinionOptions     *value.Dict
@@ -99,7 +99,7 @@ func (c *Client) newHost(id string, entry value.Value) (*Host, error) {
 		{"sudo", "ssh_sudo", &h.Sudo}, {"sudo_user", "ssh_sudo_user", &h.SudoUser}, {"thin_dir", "thin_dir", &h.Folder},
 		{"identities_only", "ssh_identities_only", &h.IdentitiesOnly}, {"timeout", "ssh_timeout", &h.Seconds},
 		{"ssh_options", "ssh_options", &h.Options}, {"remote_port_forwards", "ssh_remote_port_forwards", &h.Forwards},
-		{"set_path", "", &h.Path}, {"grains", "", &h.Grains}, {"minion_opts", "", &h.MinionOptions},
+		{"set_path", "", &h.Path}, {"cmd_umask", "", &h.Umask}, {"grains", "", &h.Grains}, {"minion_opts", "", &h.MinionOptions},
 	} {
 		setting := given.Get(field.key)
 		if setting == nil {
@@ -113,7 +113,7 @@ func (c *Client) newHost(id string, entry value.Value) (*Host, error) {
 		}
 	}
 	h.Key = c.keyFile(h.Key)
-	for _, key := range []string{"ssh_pre_flight", "cmd_umask", "winrm"} {
+	for _, key := range []string{"ssh_pre_flight", "winrm"} {
 		if value.Truth(given.Get(key)) {
 			return h, fmt.Errorf("'%s' is not supported in a roster", key)
 		}

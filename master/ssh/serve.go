@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"natron/fileserver"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master"
+	"natron/state/custom"
 	"natron/state/pillar"
 	"natron/transport"
 )
@@ -21,6 +23,7 @@ func (v *visit) handlers() transport.Handlers {
 }
 
 func (v *visit) pillar(ctx context.Context, id string, request transport.PillarRequest) (transport.PillarReply, error) {
+	v.synced.Do(func() { v.syncPython(ctx) })
 	reply, err := master.AnswerPillar(ctx, func(id string, grains *value.Dict) *job.Env {
 		value.MergeInto(grains, v.host.Grains.Clone(), false) // the roster's word outweighs the host's
 		return v.newEnv(id, grains)
@@ -30,6 +33,16 @@ func (v *visit) pillar(ctx context.Context, id string, request transport.PillarR
 		return reply, master.PublicPillarError(err)
 	}
 	return reply, nil
+}
+
+// syncPython fetches the site's modules that a pillar may use, as there is no master to sync them.
+func (c *Client) syncPython(ctx context.Context) {
+	env := c.newEnv("", &value.Dict{})
+	defer env.Job.Close()
+	selection := custom.Selection{Kinds: []string{"modules", "pillar", "utils"}, Saltenvs: slices.Compact([]string{"base", env.DefaultSaltenv()})}
+	if _, err := custom.Sync(context.WithoutCancel(ctx), env, selection); err != nil {
+		c.Log.Error("the site's Python is not available to pillar", "error", err)
+	}
 }
 
 // minionSettings returns the remote end's configuration. In Salt, salt-ssh compiles states with the
@@ -53,7 +66,8 @@ func (v *visit) minionSettings() *value.Dict {
 
 // newEnv returns the surroundings in which a pillar or the roster is rendered. The caller closes env.Job.
 func (c *Client) newEnv(id string, grains *value.Dict) *job.Env {
-	env := &job.Env{ID: id, Config: c.Config.With(value.DictOf("id", id)), Grains: grains, Files: c.files.View(),
+	settings := c.Config.With(value.DictOf("id", id, "cachedir", c.Config.CachePath("ssh"))) // apart from a running master's
+	env := &job.Env{ID: id, Config: settings, Grains: grains, Files: c.files.View(),
 		Functions: c.Functions, Log: c.Log, Job: &job.Store{}, Process: &c.process}
 	env.Host, env.Site = rendering{env}, rendering{env}
 	own := &value.Dict{}

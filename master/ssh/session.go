@@ -38,6 +38,7 @@ type session struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 	host     *Host
+	sudo     bool
 	command  *exec.Cmd
 	input    io.WriteCloser
 	output   *bufio.Reader
@@ -48,10 +49,18 @@ type session struct {
 	chatter  transcript
 }
 
-func (v *visit) connect(ctx context.Context, keep int, remote func(mark string) string) (s *session, err error) {
-	s = &session{host: v.host, mark: "natron-" + rand.Text(), stage: connecting, errors: transcript{keep: keep}, chatter: transcript{keep: 1 << 10}}
+// remote is what a session runs.
+type remote struct {
+	command func(mark string) string
+	sudo    bool // the command starts with sudo
+	keep    int  // how much of each end of its standard error
+}
+
+func (v *visit) connect(ctx context.Context, run remote) (s *session, err error) {
+	s = &session{host: v.host, sudo: run.sudo, mark: "natron-" + rand.Text(), stage: connecting,
+		errors: transcript{keep: run.keep}, chatter: transcript{keep: 1 << 10}}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
-	s.command = exec.CommandContext(s.ctx, "ssh", append(v.sshArguments(ctx), remote(s.mark))...)
+	s.command = exec.CommandContext(s.ctx, "ssh", append(v.sshArguments(ctx), run.command(s.mark))...)
 	s.command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to ask questions on
 	s.command.Stderr, s.command.WaitDelay = &sudoPrompts{session: s}, lingering
 	if s.command.Env, err = v.environment(); err != nil {
@@ -149,7 +158,7 @@ func (s *session) explainExit(status int) string {
 		return "there is no connection"
 	case status == notExecutable && s.stage == startingNew:
 		return fmt.Sprintf("%s: its folder may be mounted noexec; choose another thin_dir", s.stage)
-	case status != 0 && s.stage == connecting && s.host.Sudo:
+	case status != 0 && s.stage == connecting && s.sudo:
 		return fmt.Sprintf("sudo failed with the exit status %d", status)
 	}
 	return fmt.Sprintf("%s: the session ended with the exit status %d", s.stage, status)
@@ -173,7 +182,7 @@ type sudoPrompts struct {
 
 func (p *sudoPrompts) Write(data []byte) (int, error) {
 	_, _ = p.errors.Write(data)
-	if !p.host.Sudo || p.host.Password == "" || p.errors.keep > keptLog {
+	if !p.sudo || p.host.Password == "" {
 		return len(data), nil
 	}
 	if asked := strings.Count(p.errors.String(), p.prompt()); asked > 1 {

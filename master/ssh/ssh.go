@@ -28,6 +28,7 @@ type Client struct {
 
 	files    *fileserver.Source
 	process  job.Store
+	synced   sync.Once
 	programs sync.Map   // a func() (program, error) by architecture
 	keygen   sync.Mutex // held while a key to deploy is made
 }
@@ -121,7 +122,7 @@ func (v *visit) perform(ctx context.Context, order Order) (job.Outcome, error) {
 		}
 	}
 	if order.Raw != "" {
-		return v.runRaw(ctx, order.Raw)
+		return v.runRaw(ctx, "", order.Raw)
 	}
 	settings, err := value.Encode(v.minionSettings())
 	if err != nil {
@@ -137,7 +138,7 @@ func (v *visit) perform(ctx context.Context, order Order) (job.Outcome, error) {
 
 // runJob uses one connection for everything, the upload included.
 func (v *visit) runJob(ctx context.Context, launch transport.Launch, upload bool) (job.Outcome, stage, error) {
-	s, err := v.connect(ctx, keptLog, v.startCommand)
+	s, err := v.connect(ctx, remote{command: v.startCommand, sudo: v.host.Sudo, keep: keptLog})
 	if err != nil {
 		return job.Outcome{}, connecting, err
 	}

@@ -44,6 +44,9 @@ func (v *visit) startCommand(mark string) string {
 	if v.host.Path != "" { // it may name $PATH, as in Salt
 		script = `export PATH="` + v.host.Path + "\";\n" + script
 	}
+	if v.host.Umask != "" {
+		script = "umask " + process.Quote(v.host.Umask) + " || exit;\n" + script
+	}
 	command := shellCommand(script, mark, v.host.Folder, wipe)
 	if !v.host.Sudo {
 		return command

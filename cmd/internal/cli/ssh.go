@@ -68,7 +68,7 @@ func (o *sshOptions) run(command *cobra.Command, words []string) error {
 		return usageError(command, errors.New("expected a target and a function"))
 	}
 	printer, err := o.output.printer(settings)
-	if err != nil {
+	if err = errors.Join(err, checkSettings(settings)); err != nil {
 		return err
 	}
 	options, err := masterOptions(&o.common, settings, "")
