@@ -183,9 +183,11 @@ func (o *sshOptions) order(target master.Target, words []string) (order ssh.Orde
 // sshGuestCommand is what salt-ssh starts on a host.
 func sshGuestCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    "ssh-guest MARK [SHA256]",
-		Hidden: true,
-		Args:   cobra.RangeArgs(1, 2),
+		Use:     "ssh-guest MARK [SHA256]",
+		Short:   "Run one job for salt-ssh, over standard input and output",
+		Example: "  natron ssh-guest natron-X7",
+		Hidden:  true,
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, words []string) error {
 			favourSpeedOverMemory()
 			guest := minion.Guest{Mark: words[0], Options: func(settings *config.Config) (minion.Options, error) {
