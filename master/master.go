@@ -91,6 +91,7 @@ func (m *Master) run(ctx context.Context) (err error) {
 	if m.Files, err = fileserver.NewSource(m.Config, &m.Process, Secrets(m.Config)); err != nil {
 		return err
 	}
+	m.Files.Log = m.Log
 	defer m.Process.Close()
 	if err := restoreIdentity(m.Config); err != nil {
 		return err
@@ -112,6 +113,10 @@ func (m *Master) run(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return m.serveOperators(ctx, listener) })
 	group.Go(func() error { return m.serveMetrics(ctx) })
+	group.Go(func() error {
+		m.Files.Watch(ctx)
+		return nil
+	})
 	group.Go(func() error {
 		select {
 		case err := <-m.broker.Failed():

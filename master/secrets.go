@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"natron/internal/config"
+	"natron/internal/gpg"
 	"natron/internal/value"
 )
 
 // Secrets returns what the file server must never hand to minions, even from inside a root.
 func Secrets(settings *config.Config) []string {
 	main := settings.Text("conf_file")
-	hidden := []string{main, main + ".d", filepath.Join(settings.Text("config_dir"), "roster"), settings.CachePath()}
-	for _, key := range []string{"pki_dir", "data_dir", "sock_dir", "log_file", "gpg_keydir"} {
+	hidden := []string{main, main + ".d", filepath.Join(settings.Text("config_dir"), "roster"), settings.CachePath(), gpg.KeyFolder(settings)}
+	for _, key := range []string{"pki_dir", "data_dir", "sock_dir", "log_file"} {
 		hidden = append(hidden, settings.Text(key))
 	}
 	// A tree may be served from the configuration folder itself, which then cannot be hidden whole.
@@ -23,6 +24,11 @@ func Secrets(settings *config.Config) []string {
 	for _, folder := range foldersOf(settings, "pillar_roots") {
 		fixed, _, _ := strings.Cut(folder, "__env__")
 		hidden = append(hidden, fixed)
+	}
+	for _, setting := range settings.Values().Named() {
+		if profile, _ := setting.(*value.Dict); profile.Text("driver") == "yaml" {
+			hidden = append(hidden, value.Strings(profile.Get("files"))...)
+		}
 	}
 	sources, _ := value.Items(settings.Get("ext_pillar"))
 	for _, source := range sources {

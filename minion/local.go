@@ -21,6 +21,7 @@ type localLink struct{ source *fileserver.Source }
 
 func newLocalLink(options Options) (Link, error) {
 	source, err := fileserver.NewSource(options.Config, options.Process, nil)
+	source.Log = options.Log
 	return localLink{source}, err
 }
 

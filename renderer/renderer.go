@@ -73,6 +73,8 @@ func stageNamed(name string) stage {
 		return stateconfStage
 	case "py":
 		return pythonStage
+	case "gpg":
+		return gpgStage
 	case "text":
 		return textStage
 	}

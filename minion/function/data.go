@@ -10,6 +10,7 @@ import (
 	"natron/minion/function/match"
 	"natron/minion/function/network"
 	"natron/minion/function/random"
+	"natron/minion/function/secrets"
 	"natron/minion/function/settings"
 	"natron/minion/function/slsutil"
 )
@@ -19,5 +20,6 @@ func dataFamilies() [][]job.Function {
 	return [][]job.Function{
 		defaults.Functions(), dns.Functions(), grainsquery.Functions(), hashutil.Functions(), logging.Functions(),
 		match.Functions(), network.Functions(), random.Functions(), settings.Functions(), slsutil.Functions(),
+		secrets.SDBFunctions(), secrets.VaultFunctions(),
 	}
 }

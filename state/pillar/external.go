@@ -30,6 +30,10 @@ func sourceNamed(name string) source {
 		return commandSource(true, yaml.Load)
 	case "file_tree":
 		return fileTreeSource
+	case "git":
+		return gitSource
+	case "vault":
+		return vaultSource
 	case "stack":
 		return stackSource
 	case "saltclass":

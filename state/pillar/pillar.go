@@ -140,7 +140,7 @@ func (c *compiler) compile(ctx context.Context) (*value.Dict, error) {
 		data = c.external(ctx, c.tree(ctx))
 	}
 	if c.env.Config.Bool("pillar_opts") {
-		data = c.merge(data, value.DictOf("master", c.env.Config.Values().Clone()))
+		data = c.merge(data, value.DictOf("master", withoutCredentials(c.env.Config.Values())))
 	}
 	if c.env.Config.Bool("decrypt_pillar") {
 		c.fail("Pillar was not decrypted", errors.New("decrypt_pillar is not supported by Natron"))

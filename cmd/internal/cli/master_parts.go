@@ -14,7 +14,9 @@ import (
 	"natron/master/reactor"
 	"natron/master/returner"
 	"natron/master/runner"
+	"natron/master/sources"
 	"natron/minion/function"
+	"natron/minion/function/secrets"
 	"natron/minion/function/states"
 	"natron/minion/function/sys"
 	"natron/minion/grains"
@@ -33,12 +35,12 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 		Functions:  custom.Functions(masterFunctions()),
 		Runners:    custom.Runners(runners()),
 		Grains:     func() *value.Dict { return own().Clone() },
-		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, returner.Start},
+		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, returner.Start, sources.Start},
 	}, err
 }
 
 func runners() job.Table {
-	return runner.Builtin(sys.ForRunners(), orchestrate.Runners(), mine.Runners(), custom.Syncer{}.Functions())
+	return runner.Builtin(sys.ForRunners(), orchestrate.Runners(), mine.Runners(), sources.Runners(), secrets.SDBFunctions(), custom.Syncer{}.Functions())
 }
 
 // masterFunctions are a minion's, with state.* able to run the salt.* states too.

@@ -73,15 +73,17 @@ func get(ctx context.Context, env *job.Env, a getArgs) (value.Value, error) {
 	if a.Merge != "" {
 		return getMerged(ctx, env, a)
 	}
-	result := a.Default.Or("")
+	result, isGrain := a.Default.Or(""), false
 	err := search(ctx, env, omissions{a.OmitOpts, a.OmitGrains, a.OmitPillar, a.OmitMaster}, func(s source) bool {
 		found, ok := value.Traverse(s.Dict, a.Key, a.Delimiter)
 		if ok {
-			result = s.own(found)
+			result, isGrain = s.own(found), s.Dict == env.Grains
 		}
 		return ok
 	})
-	if text, ok := result.(string); ok && err == nil && strings.HasPrefix(text, "sdb://") {
+	// A minion chooses its grains, and must not have the master look its own secrets up.
+	untrusted := isGrain && env.Config.Text("__role") == "master"
+	if text, ok := result.(string); ok && err == nil && !untrusted && strings.HasPrefix(text, "sdb://") {
 		return env.Call(ctx, "sdb.get", args.Of(text))
 	}
 	return result, err
