@@ -43,8 +43,8 @@ func (c commits) find(ctx context.Context, saltenv, name string) (*gitrepo.Mount
 	mounts, err := c.mounts(ctx, saltenv)
 	if clean, ok := cleanPath(name); ok && !c.ignore(clean) {
 		for _, mount := range mounts {
-			if file, ok := mount.Find(clean); ok {
-				return mount, file, nil
+			if file, ok, err := mount.Find(clean); ok || err != nil {
+				return mount, file, err
 			}
 		}
 	}
@@ -86,13 +86,16 @@ func (c commits) List(ctx context.Context, saltenv, folder string) ([]job.Entry,
 	}
 	var entries []job.Entry
 	for _, mount := range mounts {
-		mount.Walk(folder, func(entry job.Entry) bool {
+		err := mount.Walk(folder, func(entry job.Entry) bool {
 			if len(entries) > MaxEntries || c.ignore(entry.Path) {
 				return false
 			}
 			entries = append(entries, entry)
 			return true
 		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	if len(entries) > MaxEntries {
 		return nil, fmt.Errorf("the tree holds more than %d files", MaxEntries)
@@ -107,7 +110,7 @@ func firstOfEach(entries []job.Entry) []job.Entry {
 }
 
 // maxPinnedEnvs bounds the environments that a view remembers, as minions choose their names.
-const maxPinnedEnvs = 16
+const maxPinnedEnvs = 256
 
 // pinned is gitfs as one job sees it: every remote's refs as they were at its first use.
 type pinned struct {

@@ -14,7 +14,7 @@ import (
 func Secrets(settings *config.Config) []string {
 	main := settings.Text("conf_file")
 	hidden := []string{main, main + ".d", filepath.Join(settings.Text("config_dir"), "roster"), settings.CachePath(), gpg.KeyFolder(settings)}
-	for _, key := range []string{"pki_dir", "data_dir", "sock_dir", "log_file"} {
+	for _, key := range []string{"pki_dir", "data_dir", "sock_dir", "log_file", "gitfs_privkey", "git_pillar_privkey"} {
 		hidden = append(hidden, settings.Text(key))
 	}
 	// A tree may be served from the configuration folder itself, which then cannot be hidden whole.

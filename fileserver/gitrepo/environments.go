@@ -144,11 +144,7 @@ func (r *Remote) mount(ctx context.Context, refs Refs, saltenv, ref string) (*Mo
 			commit = r.commitWithID(ctx, ref)
 		}
 		if commit != "" {
-			top, err := r.tree(ctx, commit)
-			if err != nil {
-				return nil, err
-			}
-			return &Mount{Repository: r.Repository, Point: r.folder(saltenv, "mountpoint"), ref: ref, commit: commit, top: top, root: r.folder(saltenv, "root")}, nil
+			return &Mount{Repository: r.Repository, Point: r.folder(saltenv, "mountpoint"), ref: ref, commit: commit, root: r.folder(saltenv, "root")}, nil
 		}
 	}
 	return nil, ctx.Err()
@@ -185,8 +181,10 @@ func (r *Remote) Pillar(ctx context.Context, refs Refs, wanted string) (*Mount, 
 	case err != nil:
 	case mount == nil && (r.Branch != dynamicBranch || r.options.Has("all_saltenvs")):
 		err = fmt.Errorf("%s has no branch or tag '%s'", r.URL(), r.pillarRef(wanted))
-	case mount != nil && r.Branch != dynamicBranch && mount.locate(mount.Point) == nil:
-		err = fmt.Errorf("%s has no folder '%s' in '%s'", r.URL(), mount.root, mount.ref)
+	case mount != nil && r.Branch != dynamicBranch:
+		if s := (search{Mount: mount}); s.locate(mount.Point) == nil {
+			err = cmp.Or(s.err, fmt.Errorf("%s has no folder '%s' in '%s'", r.URL(), mount.root, mount.ref))
+		}
 	}
 	return mount, err
 }

@@ -32,35 +32,40 @@ type objectReader struct {
 	out     *bufio.Reader
 }
 
-func (o *objectReader) read(r *Repository, id string) (data []byte, err error) {
+func (o *objectReader) read(r *Repository, id string, withContent bool) (size int64, data []byte, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for range 2 { // the process may have died since its last use
-		if data, err = o.ask(r, id); err == nil {
-			return data, nil
+		if size, data, err = o.ask(r, id, withContent); err == nil {
+			return size, data, nil
 		}
 		o.stop()
 	}
-	return nil, errors.New("reading " + id + " from the copy of " + r.URL() + ": " + err.Error())
+	return 0, nil, errors.New("reading " + id + " from the copy of " + r.URL() + ": " + err.Error())
 }
 
-func (o *objectReader) ask(r *Repository, id string) ([]byte, error) {
+func (o *objectReader) ask(r *Repository, id string, withContent bool) (size int64, data []byte, err error) {
 	if o.command == nil {
-		if err := o.start(r.command(context.Background(), nil, "cat-file", "--batch=%(objectsize)")); err != nil {
-			return nil, err
+		mode := "--batch-check=%(objectsize)"
+		if withContent {
+			mode = "--batch=%(objectsize)"
+		}
+		if err := o.start(r.command(context.Background(), nil, "cat-file", mode)); err != nil {
+			return 0, nil, err
 		}
 	}
 	if _, err := io.WriteString(o.in, id+"\n"); err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	header, err := o.out.ReadString('\n')
-	var size int
 	if _, unread := fmt.Sscanf(header, "%d\n", &size); err != nil || unread != nil {
-		return nil, fmt.Errorf("git answered %q", header)
+		return 0, nil, fmt.Errorf("git answered %q", header)
+	} else if !withContent {
+		return size, nil, nil
 	}
-	data := make([]byte, size+1)
+	data = make([]byte, size+1)
 	_, err = io.ReadFull(o.out, data)
-	return data[:size], err
+	return size, data[:size], err
 }
 
 func (o *objectReader) start(command *exec.Cmd) (err error) {
@@ -94,7 +99,17 @@ func (o *objectReader) close() error {
 
 // Read returns a file's content, which the caller must not change.
 func (r *Repository) Read(file Blob) ([]byte, error) {
-	return r.blobs.Get(file.id, int(file.Size), func() ([]byte, error) { return r.objects.read(r, file.id) })
+	return r.blobs.Get(file.id, int(file.Size), func() ([]byte, error) {
+		_, data, err := r.contents.read(r, file.id, true)
+		return data, err
+	})
+}
+
+func (r *Repository) size(id string) (int64, error) {
+	return r.sizes.Get(id, 0, func() (int64, error) {
+		size, _, err := r.headers.read(r, id, false)
+		return size, err
+	})
 }
 
 type smallContent struct{ *bytes.Reader }

@@ -64,7 +64,8 @@ func (p *pool) repository(process *job.Store, cache string, from origin) *Reposi
 	if p.known[key] == nil {
 		name := sha256.Sum256([]byte(from.url + "\n" + from.refspecs))
 		p.known[key] = &Repository{from: from, folder: filepath.Join(cache, fmt.Sprintf("%x", name[:16])), turn: make(chan struct{}, 1)}
-		process.Defer(p.known[key].objects.close)
+		process.Defer(p.known[key].contents.close)
+		process.Defer(p.known[key].headers.close)
 	}
 	return p.known[key]
 }
@@ -80,12 +81,12 @@ type Repository struct {
 	tried   time.Time
 	failure error
 
-	objects objectReader
-	copying sync.Mutex
-	listing sync.Mutex // so that the minions of a job wait for one listing of a new commit
-	trees   memo.Cache[string, *node]
-	blobs   memo.Cache[string, []byte]
-	sums    memo.Cache[string, [sha256.Size]byte]
+	contents, headers objectReader
+	copying           sync.Mutex
+	trees             memo.Cache[string, map[string]item]
+	sizes             memo.Cache[string, int64]
+	blobs             memo.Cache[string, []byte]
+	sums              memo.Cache[string, [sha256.Size]byte]
 }
 
 // URL returns the remote's address, without any password.
@@ -137,7 +138,11 @@ func (r *Repository) takeTurn(ctx context.Context) (done func(), err error) {
 }
 
 func (r *Repository) update(ctx context.Context) {
-	if r.failure = r.fetch(ctx); r.failure == nil || r.refs.Load() == nil {
+	limit := fetchTimeout
+	if deadline, ok := ctx.Deadline(); ok && files.Exists(r.refsFile()) {
+		limit = time.Until(deadline) / 2 // leaves time to use the last good tree
+	}
+	if r.failure = r.fetch(ctx, limit); r.failure == nil || r.refs.Load() == nil {
 		refs, err := r.readRefs()
 		if err == nil {
 			r.refs.Store(&refs)
@@ -156,8 +161,8 @@ func (r *Repository) update(ctx context.Context) {
 // refsFile holds the refs as of the last fetch that succeeded whole.
 func (r *Repository) refsFile() string { return filepath.Join(r.folder, "fetched-refs") }
 
-func (r *Repository) fetch(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+func (r *Repository) fetch(ctx context.Context, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	lock, err := r.lock(ctx)
 	if err != nil {
@@ -214,7 +219,7 @@ func (r *Repository) removeStaleLocks() {
 }
 
 func (r *Repository) saveRefs(ctx context.Context) error {
-	const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)"
+	const format = "--format=%(refname) %(if)%(*objectname)%(then)%(*objectname) %(*objecttype)%(else)%(objectname) %(objecttype)%(end)"
 	listed, err := r.git(ctx, nil, "for-each-ref", format, "refs/remotes/origin", "refs/tags")
 	if saved, unread := os.ReadFile(r.refsFile()); err != nil || unread == nil && bytes.Equal(saved, listed) {
 		return err
@@ -226,7 +231,11 @@ func (r *Repository) readRefs() (Refs, error) {
 	listed, err := os.ReadFile(r.refsFile())
 	refs := Refs{}
 	for line := range strings.Lines(string(listed)) {
-		ref, commit, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		ref, target, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		commit, kind, _ := strings.Cut(target, " ")
+		if kind == "blob" {
+			continue
+		}
 		if name, ok := strings.CutPrefix(ref, "refs/remotes/origin/"); ok {
 			refs["branch/"+name] = commit
 		} else {

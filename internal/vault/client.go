@@ -23,6 +23,8 @@ const (
 	requestTimeout = 30 * time.Second
 	// tokenUse is the longest that a token is used again.
 	tokenUse = 5 * time.Minute
+	// tokenYouth is how long a refusal is not blamed on the token, so that refusals make no flood of tokens.
+	tokenYouth = 5 * time.Second
 )
 
 // client talks to the server of one configuration.
@@ -41,9 +43,9 @@ type shared struct {
 
 // lease is a token that is used until it is old or is refused.
 type lease struct {
-	mu    sync.Mutex
-	token string
-	until time.Time
+	mu            sync.Mutex
+	token         string
+	issued, until time.Time
 }
 
 func newClient(env *job.Env) (*client, error) {
@@ -106,7 +108,7 @@ func (l *lease) get(refused string, issue func() (auth *value.Dict, err error)) 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.token != refused && time.Now().Before(l.until) {
-		return l.token, false, nil
+		return l.token, time.Since(l.issued) < tokenYouth, nil
 	}
 	auth, err := issue()
 	if err != nil || auth.Text("client_token") == "" {
@@ -115,6 +117,7 @@ func (l *lease) get(refused string, issue func() (auth *value.Dict, err error)) 
 	}
 	seconds, _ := value.Float(auth.Get("lease_duration"))
 	l.token, l.until = auth.Text("client_token"), time.Now().Add(min(tokenUse, cmp.Or(time.Duration(seconds)*time.Second/2, tokenUse)))
+	l.issued = time.Now()
 	return l.token, true, nil
 }
 
@@ -162,8 +165,9 @@ func (c *client) createToken(ctx context.Context, policies []string) (auth *valu
 
 // refusal is an answer whose status is a failure.
 type refusal struct {
-	status  int
-	message string
+	status    int
+	explained bool // a 404 for a missing secret is not, and one for a missing mount is
+	message   string
 }
 
 func (r *refusal) Error() string { return r.message }
@@ -213,7 +217,7 @@ func (c *client) call(ctx context.Context, token, method, path string, body *val
 		return nil, fmt.Errorf("%s did not answer as Vault does: %w", request.URL.Host, web.Refusal(response))
 	} else if response.StatusCode != http.StatusOK {
 		causes := strings.Fields(strings.Join(value.Strings(answer.Get("errors")), "; "))
-		return nil, &refusal{response.StatusCode, fmt.Sprintf("Vault refused %s: %v: %.500s", path, web.Refusal(response), strings.Join(causes, " "))}
+		return nil, &refusal{response.StatusCode, len(causes) > 0, fmt.Sprintf("Vault refused %s: %v: %.500s", path, web.Refusal(response), strings.Join(causes, " "))}
 	}
 	return answer, nil
 }

@@ -117,7 +117,7 @@ func (c *client) do(ctx context.Context, policies []string, request Request) (*v
 		secret, err = c.exchange(ctx, token, path, request)
 		return err
 	})
-	if isStatus(err, http.StatusNotFound) && request.Verb != Write {
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.status == http.StatusNotFound && !refused.explained && request.Verb != Write {
 		return nil, nil
 	}
 	return secret, err

@@ -55,6 +55,7 @@ func Open(ctx context.Context, options master.Options, private ...string) (*Clie
 
 func (c *Client) serveAllBut(private []string) (err error) {
 	c.files, err = fileserver.NewSource(c.Config, &c.process, append(master.Secrets(c.Config), private...))
+	c.files.Log = c.Log
 	return err
 }
 
