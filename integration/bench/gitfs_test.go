@@ -15,7 +15,7 @@ func (c *contest) history(files, commits int) {
 			1_600_000_000+n, n%files%20, n%files, len(sls), sls)
 	}
 	c.Write("history", stream.String())
-	c.shell("git init -q --bare -b master origin; git -C origin fast-import --quiet < history; for n in $(seq 50); do git -C origin tag v$n master~$n; done; git -C origin gc -q")
+	c.Shell("git init -q --bare -b master origin; git -C origin fast-import --quiet < history; for n in $(seq 50); do git -C origin tag v$n master~$n; done; git -C origin gc -q")
 }
 
 func BenchmarkGitfs(b *testing.B) {
