@@ -50,7 +50,8 @@ func Secrets(settings *config.Config) []string {
 func foldersOf(settings *config.Config, key string) (folders []string) {
 	for _, root := range settings.Roots(key) {
 		for _, folder := range root.Folders {
-			folders = append(folders, filepath.Clean(folder))
+			folder, _ = filepath.Abs(folder) // as config_dir is
+			folders = append(folders, folder)
 		}
 	}
 	return folders
