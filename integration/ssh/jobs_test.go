@@ -91,3 +91,18 @@ func TestSitePython(t *testing.T) {
 	l.Write("salt/_modules/shop.py", "def sell():\n    return 'sold out'\n")
 	l.Expect(l.ssh("web1", "shop.sell"), 0, "sold out")
 }
+
+func TestGitTreesAreFreshInEachRun(t *testing.T) {
+	rig.NeedsProgram(t, "git")
+	l := newLab(t, "")
+	l.Write("etc/master.d/git.conf", "fileserver_backend: [gitfs]\ngitfs_remotes: ['file://$SITE/repo']\next_pillar: [{git: [{'master file://$SITE/repo': [root: pillar]}]}]")
+	l.Write("repo/pillar/top.sls", "base: {'*': [word]}")
+	l.Shell("git init -q -b master repo")
+	for _, word := range []string{"first", "second"} {
+		l.Write("repo/note", word)
+		l.Write("repo/pillar/word.sls", "word: "+word)
+		l.Shell("cd repo; git add .; git -c user.name=a -c user.email=a@example.test commit -q -m " + word)
+		l.Expect(l.ssh("web1", "cp.get_file_str", "salt://note"), 0, word)
+		l.Expect(l.ssh("web1", "pillar.get", "word"), 0, word)
+	}
+}
