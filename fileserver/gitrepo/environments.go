@@ -106,7 +106,7 @@ func (r *Remote) Envs(refs Refs) (envs []string) {
 // remotes read from the same repository is left out.
 func (r *Remote) Files(ctx context.Context, refs Refs, saltenv string, pillars []*Remote) (*Mount, error) {
 	ref := r.refOf(saltenv)
-	if !r.exposes(saltenv) || ref == "" {
+	if !r.exposes(saltenv) || ref == "" || r.onlyNamesHiddenEnvs(saltenv) {
 		return nil, nil
 	}
 	mount, err := r.mount(ctx, refs, saltenv, ref)
@@ -126,6 +126,12 @@ func (r *Remote) Files(ctx context.Context, refs Refs, saltenv string, pillars [
 		}
 	}
 	return mount, nil
+}
+
+// onlyNamesHiddenEnvs reports whether a name is the ref of other environments, none of which is exposed.
+func (r *Remote) onlyNamesHiddenEnvs(name string) bool {
+	users := slices.DeleteFunc(append(slices.Collect(maps.Keys(r.environment)), "base"), func(saltenv string) bool { return r.refOf(saltenv) != name })
+	return len(users) > 0 && r.refOf(name) == name && !slices.ContainsFunc(users, r.exposes)
 }
 
 // sharesHistory reports whether a commit is the pillar's ref, or one that only that ref leads to.

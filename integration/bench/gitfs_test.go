@@ -18,11 +18,15 @@ func (c *contest) history(files, commits int) {
 	c.Shell("git init -q --bare -b master origin; git -C origin fast-import --quiet < history; for n in $(seq 50); do git -C origin tag v$n master~$n; done; git -C origin gc -q")
 }
 
+// Salt needs GitPython or pygit2 for its side.
 func BenchmarkGitfs(b *testing.B) {
 	compare(b, func(c *contest) {
 		c.masterless()
 		c.history(200, 20_000)
 		c.Write("local/minion.d/git.conf", "fileserver_backend: [gitfs]\ngitfs_remotes: ['file://$SITE/origin']\n")
-		c.firstAndUnchanged("gitfs, 200 SLS, 20,000 commits", 2, 10, call("Succeeded: 200\n", "state.apply", "app.*"), c.remove("local/var"))
+		apply := call("Succeeded: 200\n", "state.apply", "app.*")
+		c.time("gitfs, 200 SLS, 20,000 commits: fetched before", 10, apply)
+		apply.before = c.remove("local/var")
+		c.time("gitfs, 200 SLS, 20,000 commits: first fetch", 2, apply)
 	})
 }

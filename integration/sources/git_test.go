@@ -17,15 +17,16 @@ func TestRefsAreEnvironments(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "git")
 	first := s.commit("states", "master", "salt/which", "first", "salt/shared", "from git", "README", "outside the root")
-	s.shell("git -C states -c user.name=a -c user.email=a@example.test tag -a -m v1 v1")
+	s.Shell("git -C states -c user.name=a -c user.email=a@example.test tag -a -m v1 v1")
 	s.commit("states", "master", "salt/which", "second")
 	s.commit("states", "feature/x", "salt/which", "feature", "other/which", "remapped")
 	s.commit("states", "private", "salt/which", "private")
+	s.commit("states", "next", "salt/which", "next")
 	s.commit("formula", "main", "init.sls", "one: test.nop")
 	s.Write("salt/shared", "from roots")
 	const remotes = `gitfs_root: salt
-gitfs_saltenv_blacklist: ['priv.*']
-gitfs_saltenv: [{qa: [{ref: private}]}]
+gitfs_saltenv_blacklist: ['priv.*', staging]
+gitfs_saltenv: [{qa: [{ref: private}]}, {staging: [{ref: next}]}]
 gitfs_remotes:
   - file://$SITE/states: [{saltenv: [{qa: [{ref: feature/x}, {root: other}]}]}]
   - $SITE/formula: [{all_saltenvs: main}, {base: main}, {root: ''}, {mountpoint: 'salt://lib/app'}]
@@ -35,6 +36,7 @@ gitfs_remotes:
 		s.Expect(s.call("cp.get_file_str", "salt://which?saltenv="+saltenv), 0, `"`+want+`"`)
 	}
 	s.lacks(s.call("cp.list_master", "saltenv=private").Stdout, "which")
+	s.lacks(s.call("cp.list_master", "saltenv=next").Stdout, "which")
 	s.Expect(s.call("cp.list_master"), 0, `["lib/app/init.sls", "shared", "which"]`)
 	s.Expect(s.call("cp.list_master_dirs"), 0, `"lib", "lib/app"]`)
 	s.Expect(s.call("state.apply", "lib.app", "saltenv=v1"), 0, "Success!")
@@ -64,7 +66,7 @@ func TestLinksStayInTheTreeAndPillarIsNotServed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "git")
 	s.Write("outside", "hidden")
-	s.shell(`mkdir -p site/files; cd site; ln -s files/real good; ln -s files folder; ln -s "$PWD/../outside" absolute; ln -s ../outside up
+	s.Shell(`mkdir -p site/files; cd site; ln -s files/real good; ln -s files folder; ln -s "$PWD/../outside" absolute; ln -s ../outside up
 		ln -s loop loop; ln -s .. files/parent; ln -s pillar/keys.sls peek`)
 	s.commit("site", "master", "files/real", "served", "pillar/top.sls", "base: {'*': [keys]}", "pillar/keys.sls", "key: hidden")
 	old := s.commit("site", "secrets", "top.sls", "base: {'*': [more]}", "more.sls", "more: hidden")
@@ -121,7 +123,7 @@ $SITE/copy:
 	s.commit("data", "master", "app.sls", "stage: two")
 	s.Eventually("the pillar follows by itself", func() bool { return strings.Contains(master.OK("salt", "web1", "pillar.items"), "two") })
 	s.Expect(master.Run("salt-run", "git_pillar.update"), 0, "master "+s.Path("data"))
-	s.shell("mv states states.gone; mv data data.gone")
+	s.Shell("mv states states.gone; mv data data.gone")
 	s.Expect(master.Run("salt-run", "fileserver.update"), 1, "fetching "+s.Path("states"))
 	master.Kill()
 	master.Start()
@@ -146,11 +148,11 @@ func TestHTTPS(t *testing.T) {
 	defer server.Close()
 	read := func(remote string, status int, want string) {
 		t.Helper()
-		s.shell("rm -rf local")
+		s.Shell("rm -rf local")
 		s.local(gitOnly + "osenv: {driver: env}\ngitfs_remotes: [" + remote + "]")
 		result := s.call("cp.get_file_str", "salt://which")
 		s.Expect(result, status, want)
-		s.lacks(result.Stdout+result.Stderr+s.shell("grep -rh same local/var || true"), "se$same", "wrongsame")
+		s.lacks(result.Stdout+result.Stderr+s.Shell("grep -rh same local/var || true"), "se$same", "wrongsame")
 	}
 	t.Setenv("GIT_SECRET", "se$same'")
 	address := server.URL + "/states"
@@ -165,7 +167,8 @@ func TestHTTPS(t *testing.T) {
 
 func TestSSH(t *testing.T) {
 	s := newSite(t, "git", "gpg")
-	port := s.sshd()
+	port := s.SSHD("")
+	s.Shell(fmt.Sprintf(`cp key locked.key; ssh-keygen -q -p -a 1 -N 'open sesame' -f locked.key; echo "[127.0.0.1]:%d $(cat host_key.pub)" > known_hosts`, port))
 	s.commit("states", "master", "which", "over ssh", "show.sls", "show: {test.show_notification: [{text: {{ pillar.word }}}]}")
 	remote := fmt.Sprintf(gitOnly+"gitfs_remotes: ['ssh://root@127.0.0.1:%d$SITE/states']\ngitfs_privkey: $SITE/locked.key\n", port)
 	read := func(knownHosts, passphrase string, status int, want string) {
@@ -180,6 +183,6 @@ func TestSSH(t *testing.T) {
 
 	s.commit("data", "master", "top.sls", "base: {'*': [word]}", "word.sls", "#!yaml|gpg\nword: "+s.encrypter("agentless/gpgkeys")("swordfish"))
 	s.Write("agentless/master", "root_dir: $SITE/agentless\n"+remote+"gitfs_passphrase: open sesame\next_pillar: [{git: [master $SITE/data]}]\n")
-	s.Write("agentless/roster", fmt.Sprintf("far: {host: 127.0.0.1, port: %d, user: root, priv: $SITE/plain.key, thin_dir: $SITE/thin}\n", port))
+	s.Write("agentless/roster", fmt.Sprintf("far: {host: 127.0.0.1, port: %d, user: root, priv: $SITE/key, thin_dir: $SITE/thin}\n", port))
 	s.Expect(s.RunIn("agentless", "salt-ssh", "-i", "far", "state.apply", "show"), 0, "swordfish")
 }

@@ -15,11 +15,11 @@ import (
 // encrypter makes a key in a folder, and returns a function that gives a message as a quoted YAML string.
 func (s site) encrypter(folder string) func(plain string) string {
 	gpg := "gpg --batch --quiet --homedir " + s.Path(folder)
-	s.shell("mkdir -p -m 700 " + folder + "; " + gpg + " --passphrase '' --quick-generate-key site@example.test future-default")
-	s.T.Cleanup(func() { s.shell("gpgconf --homedir " + s.Path(folder) + " --kill gpg-agent") })
+	s.Shell("mkdir -p -m 700 " + folder + "; " + gpg + " --passphrase '' --quick-generate-key site@example.test future-default")
+	s.T.Cleanup(func() { s.Shell("gpgconf --homedir " + s.Path(folder) + " --kill gpg-agent") })
 	return func(plain string) string {
 		s.Write("plain", plain)
-		return strconv.Quote(s.shell(gpg+" --armor --encrypt -r site@example.test < plain") + "\n")
+		return strconv.Quote(s.Shell(gpg + " --armor --encrypt -r site@example.test < plain"))
 	}
 }
 
