@@ -87,6 +87,7 @@ func outputDefaults() *value.Dict {
 		"state_output_diff", false,
 		"state_output_profile", true,
 		"state_output_pct", false,
+		"state_compress_ids", false,
 	)
 }
 

@@ -31,7 +31,7 @@ proxy_merge_* proxy_deep_merge_pillar_in_opts proxy_mines_pillar pub_hwm pub_ret
 random_startup_delay reactor_* recon_* rejected_retry remote_minions_port require_minion_sign_messages
 resolve_dns_fallback rest_timeout restart_on_error retry_dns* return_retry_* roots_update_interval rotate_aes_key runner_returns
 s3fs_* salt_cp_chunk_size scheduler_before_connect search serial show_timeout sign_pub_messages snapper_states_config sock_dir sock_pool_size
-source_publish_port sqlite_queue_dir state_aggregate state_compress_ids svnfs_* syndic_* tcp_* thin_extra_mods thorium*
+source_publish_port sqlite_queue_dir state_aggregate svnfs_* syndic_* tcp_* thin_extra_mods thorium*
 token_expire_user_override transport unique_jid update_* use_superseded username verify_env winrepo_* worker_threads zmq_*`
 
 // refusals returns, for each of Salt's settings that Natron cannot honour, what to do instead. They are

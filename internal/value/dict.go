@@ -10,7 +10,7 @@ import (
 // Reading from several goroutines is safe; writing is not.
 type Dict struct {
 	// Ordered marks what Salt holds as an OrderedDict: the mappings of SLS and pillar files. Only
-	// the yaml filter tells the difference, by not sorting their keys. The wire drops the mark.
+	// the yaml filter and the outputters tell the difference, by not sorting their keys. The wire drops the mark.
 	Ordered bool
 
 	entries []entry

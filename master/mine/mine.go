@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -176,5 +177,22 @@ func Runners() []job.Function {
 		}) (value.Value, error) {
 			matched, err := runner.Targeting{Target: a.Target, Kind: a.Kind}.Match(ctx, host)
 			return job.Slot[mine](&host.State).get(ctx, "", matched, a.Function), err
-		}))}
+		})), job.Query("cache.mine", "Returns all the mine data of some minions.", runner.On(everything))}
+}
+
+func everything(ctx context.Context, host *master.Host, a runner.Targeting) (value.Value, error) {
+	matched, err := a.Match(ctx, host)
+	all := value.NewDict(len(matched))
+	for _, id := range matched {
+		entries, byName := job.Slot[mine](&host.State).entries(id), &value.Dict{}
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			data, err := entries[name].Data.Decode()
+			if err != nil {
+				return nil, err
+			}
+			byName.Set(name, data)
+		}
+		all.Set(id, byName)
+	}
+	return all, err
 }

@@ -19,6 +19,7 @@ func treeFunctions() []job.Function {
 		job.Query("fileserver.dir_list", "Lists an environment's folders.", listing(func(entry job.Entry) bool { return entry.Dir })),
 		job.Query("fileserver.symlink_list", "Returns an environment's links with their targets.", links),
 		job.Query("pillar.show_pillar", "Compiles a minion's pillar.", On(showPillar)),
+		job.Query("pillar.show_top", "Returns the rules of the pillar's top files, as rendered for a minion.", On(showTop)),
 		job.Query("pillar.explain", "Shows which files and lines set a key of a minion's pillar.", On(explainPillar)),
 		job.Query("cache.grains", "Returns the grains that minions are targeted by.", On(cachedGrains)),
 		job.Query("cache.pillar", "Returns the pillars that minions are targeted by.", On(cachedPillar)),
@@ -74,6 +75,29 @@ func showPillar(ctx context.Context, host *master.Host, a struct {
 	defer env.Job.Close()
 	env.Grains.Update(a.Grains)
 	return pillar.Compile(ctx, env, a.Pillarenv)
+}
+
+func showTop(ctx context.Context, host *master.Host, a struct {
+	pillarArgs
+	_ args.Ignored `arg:"saltenv"`
+}) (value.Value, error) {
+	env := host.MinionEnv(a.Minion, host.Fleet.Grains(a.Minion))
+	defer env.Job.Close()
+	rules, err := pillar.Rules(ctx, env, a.Pillarenv)
+	byEnv := &value.Dict{}
+	for _, rule := range rules {
+		items := &value.List{}
+		if rule.Kind != "" {
+			items.Append(value.DictOf("match", rule.Kind))
+		}
+		for _, item := range rule.Items {
+			if item.Rule == nil {
+				items.Append(item.SLS)
+			}
+		}
+		value.MergeInto(byEnv, value.DictOf(rule.Env, value.DictOf(rule.Target, items)), false)
+	}
+	return byEnv, err
 }
 
 func explainPillar(ctx context.Context, host *master.Host, a struct {

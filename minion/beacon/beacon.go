@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,7 +13,19 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/minion"
+	"natron/minion/overlay"
 )
+
+const (
+	setting   overlay.Setting = "beacons"
+	switchKey string          = "enabled" // turns one beacon, or all of them, off
+)
+
+func kinds() []string { return []string{"diskusage", "inotify", "load", "service"} }
+
+func unknownKind(kind string) error {
+	return fmt.Errorf("there is no beacon '%s'; Natron has %s", kind, strings.Join(kinds(), ", "))
+}
 
 // sensor is one running beacon. Poll returns the events since the last poll; one with the key "tag"
 // has that added to its tag.
@@ -31,26 +44,35 @@ func newSensor(ctx context.Context, kind string, settings *value.Dict) (sensor, 
 	case "load":
 		return &load{settings: settings}, nil
 	}
-	return nil, fmt.Errorf("there is no beacon '%s'; Natron has inotify, service, diskusage and load", kind)
+	return nil, unknownKind(kind)
 }
 
-// Run runs a daemon's beacons until ctx ends. They start again when a refreshed pillar changes them.
+// Run runs a daemon's beacons until ctx ends. They start again when the pillar or a function changes them.
 func Run(ctx context.Context, daemon *minion.Daemon) {
 	var running sync.WaitGroup
 	var configured *value.Dict
 	stop := func() {}
 	for ctx.Err() == nil {
 		pillar, changed := daemon.WatchPillar()
-		wanted := pillar.Dict("beacons").Clone()
-		wanted.Update(daemon.Config().Dict("beacons").Clone())
+		stamp := setting.Stamp(daemon.Config())
+		wanted, err := setting.Merged(daemon.Config(), pillar)
+		if err != nil {
+			daemon.Log().Error("the stored beacons cannot be read", "error", err)
+		}
 		if configured == nil || !value.Equal(wanted, configured) {
 			stop()
 			running.Wait()
 			configured, stop = wanted, start(ctx, daemon, wanted, &running)
 		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
+		for waiting := true; waiting; {
+			select {
+			case <-changed:
+				waiting = false
+			case <-ctx.Done():
+				waiting = false
+			case <-time.After(time.Second):
+				waiting = stamp == setting.Stamp(daemon.Config())
+			}
 		}
 	}
 	stop()
@@ -60,7 +82,7 @@ func Run(ctx context.Context, daemon *minion.Daemon) {
 func start(ctx context.Context, daemon *minion.Daemon, beacons *value.Dict, running *sync.WaitGroup) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	for name, definition := range beacons.Named() {
-		if beacons.Get("enabled") != false && name != "enabled" {
+		if beacons.Get(switchKey) != false && name != switchKey {
 			running.Go(func() {
 				if err := watch(ctx, daemon, name, definition); ctx.Err() == nil && err != nil {
 					daemon.Log().Error("a beacon does not run", "beacon", name, "error", err)
@@ -81,12 +103,18 @@ type options struct {
 
 var optionsSpec = args.SpecOf[options]()
 
-func watch(ctx context.Context, daemon *minion.Daemon, name string, definition value.Value) error {
+func parse(name string, definition value.Value) (options, error) {
 	var given *value.Dict
 	o := options{Kind: name}
 	err := args.Convert(definition, &given)
-	if _, fault := optionsSpec().Decode(args.Call{Keywords: given}, &o); err != nil || fault != nil || !o.Enabled {
-		return errors.Join(err, fault)
+	_, fault := optionsSpec().Decode(args.Call{Keywords: given}, &o)
+	return o, errors.Join(err, fault)
+}
+
+func watch(ctx context.Context, daemon *minion.Daemon, name string, definition value.Value) error {
+	o, err := parse(name, definition)
+	if err != nil || !o.Enabled {
+		return err
 	}
 	s, err := newSensor(ctx, o.Kind, o.Own)
 	if err != nil {

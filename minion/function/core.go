@@ -2,6 +2,7 @@ package function
 
 import (
 	"natron/internal/job"
+	"natron/minion/beacon"
 	"natron/minion/function/event"
 	"natron/minion/function/grainsfile"
 	"natron/minion/function/mine"
@@ -15,5 +16,5 @@ import (
 // coreFamilies are about the minion itself.
 func coreFamilies() [][]job.Function {
 	return [][]job.Function{test.Functions(), sys.Functions(), grainsfile.Functions(), saltutil.Functions(),
-		event.Functions(), mine.Functions(), publish.Functions(), schedule.Functions()}
+		event.Functions(), mine.Functions(), publish.Functions(), schedule.Functions(), beacon.Functions()}
 }

@@ -9,6 +9,12 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/yaml"
+	"natron/minion/overlay"
+)
+
+const (
+	setting   overlay.Setting = "schedule"
+	switchKey string          = "enabled" // Salt's entry that turns the whole schedule off
 )
 
 // Functions returns the family schedule.
@@ -20,6 +26,8 @@ func Functions() []job.Function {
 		job.Define("schedule.add", "Adds a job, with the keys that the schedule setting takes.", add),
 		job.Define("schedule.modify", "Replaces a job's definition.", modify),
 		job.Define("schedule.delete", "Deletes a job.", remove),
+		job.Define("schedule.purge", "Deletes every job but those from the pillar.", purge),
+		job.Query("schedule.save", "Confirms that the schedule is stored, as each change is at once.", save),
 		job.Define("schedule.enable_job", "Lets a job run again.", switchJob(true)),
 		job.Define("schedule.disable_job", "Keeps a job from running.", switchJob(false)),
 		job.Define("schedule.enable", "Turns the schedule on.", switchAll(true)),
@@ -33,7 +41,7 @@ func current(ctx context.Context, env *job.Env) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := merged(env.Config, pillar)
+	all, err := setting.Merged(env.Config, pillar)
 	for name := range all.Named() {
 		if definition := all.Dict(name); definition != nil {
 			all.Set(name, completed(name, definition))
@@ -72,6 +80,15 @@ func list(ctx context.Context, env *job.Env, a struct {
 	}
 	if err != nil || !a.AsYAML {
 		return all, err
+	}
+	saved, err := setting.Stored(env.Config)
+	if err != nil {
+		return nil, err
+	}
+	for name := range all.Named() {
+		if definition := all.Dict(name); definition != nil {
+			definition.Set("saved", saved.Has(name))
+		}
 	}
 	return yaml.Dump(value.DictOf("schedule", all), yaml.DumpOptions{SortKeys: true})
 }
@@ -113,7 +130,7 @@ func (a named) change(env *job.Env, definition value.Value, would string, done *
 	if a.Test {
 		return report(true, nil, "Job: %s would be %s schedule.", a.Name, would), nil
 	}
-	return done, store(env, a.Name, definition)
+	return done, setting.Store(env, a.Name, definition)
 }
 
 func add(ctx context.Context, env *job.Env, a defined) (value.Value, error) {
@@ -145,7 +162,7 @@ func remove(ctx context.Context, env *job.Env, a struct {
 	named
 	_ args.Ignored `arg:"persist|offline"`
 }) (value.Value, error) {
-	own, err := merged(env.Config, nil)
+	own, err := setting.Merged(env.Config, nil)
 	if err != nil {
 		return nil, err
 	} else if own.Dict(a.Name) != nil {
@@ -156,6 +173,28 @@ func remove(ctx context.Context, env *job.Env, a struct {
 		return report(false, nil, "Job %s comes from the pillar; remove it there, or disable it.", a.Name), err
 	}
 	return report(true, nil, "Job %s does not exist.", a.Name), err
+}
+
+func purge(_ context.Context, env *job.Env, a struct {
+	Test bool         `arg:"test,keyword" doc:"Whether only to say what would change."`
+	_    args.Ignored `arg:"persist|offline"`
+}) (value.Value, error) {
+	own, err := setting.Merged(env.Config, nil)
+	changes, comments := &value.Dict{}, &value.List{}
+	for name := range own.Without(switchKey).Named() {
+		if a.Test {
+			comments.Append("Job: " + name + " would be deleted from schedule.")
+		} else if err == nil {
+			err = setting.Store(env, name, nil)
+			changes.Set(name, "removed")
+			comments.Append("Deleted job: " + name + " from schedule.")
+		}
+	}
+	return value.DictOf("changes", changes, "comment", comments, "result", true), err
+}
+
+func save(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
+	return value.DictOf("comment", "Schedule (non-pillar items) saved.", "result", true), nil
 }
 
 func switchWords(on bool) (title, word string) {
@@ -181,7 +220,7 @@ func switchJob(on bool) func(context.Context, *job.Env, named) (value.Value, err
 func switchAll(on bool) func(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
 	return func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
 		title, word := switchWords(on)
-		return report(true, value.DictOf("schedule", word), "%s schedule on minion.", title), store(env, switchKey, on)
+		return report(true, value.DictOf("schedule", word), "%s schedule on minion.", title), setting.Store(env, switchKey, on)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,10 +36,7 @@ func Run(ctx context.Context, daemon *minion.Daemon) {
 	seconds := time.NewTicker(time.Second)
 	defer seconds.Stop()
 	for now, first := time.Now(), true; ; first = false {
-		pillar, stamp := daemon.LastPillar(), hashcache.Stamp{}
-		if info, err := os.Stat(storePath(daemon.Config())); err == nil {
-			stamp = hashcache.StampOf(info)
-		}
+		pillar, stamp := daemon.LastPillar(), setting.Stamp(daemon.Config())
 		if first || pillar != seenPillar || stamp != seenStore {
 			seenPillar, seenStore = pillar, stamp
 			s.load(daemon.Config(), pillar, now)
@@ -87,7 +83,7 @@ type scheduler struct {
 
 // load takes in the schedule as it now is. A job whose definition is the same keeps its time.
 func (s *scheduler) load(settings *config.Config, pillar *value.Dict, now time.Time) {
-	all, err := merged(settings, pillar)
+	all, err := setting.Merged(settings, pillar)
 	if err != nil {
 		s.log.Error("the schedule cannot be read", "error", err)
 		return

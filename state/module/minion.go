@@ -3,6 +3,7 @@ package module
 import (
 	"natron/state"
 	"natron/state/custom"
+	"natron/state/module/beacon"
 	"natron/state/module/event"
 	"natron/state/module/grains"
 	"natron/state/module/schedule"
@@ -10,5 +11,5 @@ import (
 
 // minionFamilies manage the minion itself.
 func minionFamilies() [][]state.Function {
-	return [][]state.Function{grains.Functions(), event.Functions(), schedule.Functions(), custom.SyncStates()}
+	return [][]state.Function{grains.Functions(), event.Functions(), schedule.Functions(), beacon.Functions(), custom.SyncStates()}
 }

@@ -19,6 +19,7 @@ import (
 	"natron/minion/function/secrets"
 	"natron/minion/function/states"
 	"natron/minion/function/sys"
+	"natron/minion/function/test"
 	"natron/minion/grains"
 	"natron/state"
 	"natron/state/custom"
@@ -40,7 +41,7 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 }
 
 func runners() job.Table {
-	return runner.Builtin(sys.ForRunners(), orchestrate.Runners(), mine.Runners(), sources.Runners(), secrets.SDBFunctions(), custom.Syncer{}.Functions())
+	return runner.Builtin(sys.ForRunners(), test.ForRunners(), orchestrate.Runners(), mine.Runners(), sources.Runners(), secrets.SDBFunctions(), custom.Syncer{}.Functions())
 }
 
 // masterFunctions are a minion's, with state.* able to run the salt.* states too.

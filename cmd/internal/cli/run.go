@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,7 @@ import (
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/renderer"
 )
 
 func runCommand() *cobra.Command {
@@ -50,6 +52,11 @@ func runCommand() *cobra.Command {
 	return command
 }
 
+// showsSource reports whether a runner returns parts of SLS files, whose keys print as they were written.
+func showsSource(function string) bool {
+	return function == "pillar.show_pillar" || function == "pillar.show_top" || strings.HasSuffix(function, "_show_sls")
+}
+
 func (s *session) runAndPrint(ctx context.Context, step job.Step, tally *output.Tally) error {
 	outcome, err := s.client().Run(ctx, step, func(part value.Value) error {
 		_, err := fmt.Fprintln(s.printer.To, output.Clean(value.Str(part)))
@@ -61,6 +68,11 @@ func (s *session) runAndPrint(ctx context.Context, step job.Step, tally *output.
 		return err
 	} else if outcome.Fault != job.NoFault {
 		return exitWith(output.ExitFailed, "%s", outcome.Value)
+	}
+	if byKey, _ := outcome.Value.(*value.Dict); showsSource(step.Function) {
+		for _, section := range byKey.All() {
+			renderer.MarkOrdered(section)
+		}
 	}
 	if outcome.Value != nil {
 		if err := s.printer.Print(outcome.Value, outcome.Outputter, outcome.Status != job.Succeeded); err != nil {

@@ -67,8 +67,18 @@ func (h highstate) host(name string, run value.Value) bool {
 	}
 	h.line(0, heading, name, ":")
 	var sum summary
+	compress := h.settings.Bool("state_compress_ids")
 	for _, s := range states {
-		sum.add(s, h.state(s))
+		if compress {
+			sum.add(s, value.Truth(s.Get("changes")))
+		} else {
+			sum.add(s, h.state(s))
+		}
+	}
+	if compress {
+		for _, s := range compressed(states) {
+			h.state(s)
+		}
 	}
 	h.summary(name, sum)
 	return sum.changed > 0

@@ -1,8 +1,8 @@
 package output
 
 import (
-	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"natron/internal/value"
@@ -35,7 +35,11 @@ func (p *page) nested(v value.Value, indent int, prefix string, failed bool) {
 		if indent > 0 {
 			p.line(indent, keyColor, "----------")
 		}
-		for _, key := range v.SortedKeys() {
+		keys := v.Keys()
+		if !v.Ordered {
+			keys = v.SortedKeys()
+		}
+		for _, key := range keys {
 			p.pad(indent)
 			p.paint(keyColor, prefix, value.Str(key))
 			p.WriteString(":\n")
@@ -140,6 +144,18 @@ func (p *page) table(v value.Value, indent int) {
 	}
 }
 
+// heading turns a key such as ip_address into "Ip Address".
+func heading(key string) string {
+	letters, inWord := []rune(strings.ToLower(strings.ReplaceAll(key, "_", " "))), false
+	for i, letter := range letters {
+		if !inWord {
+			letters[i] = unicode.ToTitle(letter)
+		}
+		inWord = unicode.IsLetter(letter)
+	}
+	return string(letters)
+}
+
 // tableRows returns a heading and a row for each dict, or nil for anything but a list of dicts.
 func tableRows(v value.Value) [][]string {
 	items, _ := value.Items(v)
@@ -155,7 +171,10 @@ func tableRows(v value.Value) [][]string {
 		return nil
 	}
 	names := value.Strings(value.ListOf(columns.SortedKeys()...))
-	rows := [][]string{slices.Clone(names)}
+	rows := [][]string{make([]string, len(names))}
+	for i, name := range names {
+		rows[0][i] = heading(name)
+	}
 	for _, item := range items {
 		record, _ := item.(*value.Dict)
 		row := make([]string, len(names))

@@ -104,7 +104,7 @@ func (p *Printer) json(data value.Value) (string, error) {
 }
 
 func (p *Printer) yamlOptions() yaml.DumpOptions {
-	options := yaml.DumpOptions{SortKeys: true}
+	options := yaml.DumpOptions{SortKeys: true, KeepOrdered: true}
 	if p.Indent != nil && *p.Indent < 0 {
 		options.Flow = yaml.FlowAlways
 	} else if p.Indent != nil {

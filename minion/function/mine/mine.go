@@ -22,7 +22,7 @@ func Functions() []job.Function {
 		job.Define("mine.send", "Runs one function, and publishes its result.", send),
 		job.Define("mine.delete", "Removes one item of this minion's mine data.", remove),
 		job.Define("mine.flush", "Removes all of this minion's mine data.", flush),
-		job.Query("mine.valid", "Returns the mine_functions.", valid),
+		job.Query("mine.valid", "Returns the mine_functions, or None if there are none.", valid),
 	}
 }
 
@@ -57,7 +57,11 @@ func get(ctx context.Context, env *job.Env, a struct {
 }
 
 func valid(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
-	return configured(ctx, env)
+	functions, err := configured(ctx, env)
+	if functions.Len() == 0 {
+		return nil, err
+	}
+	return functions, err
 }
 
 // configured returns the pillar's mine_functions, and over them the configuration's.

@@ -6,6 +6,7 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/renderer"
 	"natron/state/compile"
 	"natron/state/sls"
 	"natron/state/top"
@@ -47,7 +48,12 @@ func ofSLS(view view) body[showArgs] {
 	}
 }
 
-func showHigh(compiler *compile.Compiler) (value.Value, error) { return compiler.High() }
+func showHigh(compiler *compile.Compiler) (value.Value, error) {
+	high, err := compiler.High()
+	high = high.Clone()
+	renderer.MarkOrdered(high)
+	return high, err
+}
 
 func showLowstate(compiler *compile.Compiler) (value.Value, error) {
 	chunks, err := compiler.Lowstate()

@@ -40,6 +40,14 @@ func Functions() []job.Function {
 	}
 }
 
+// ForRunners returns those of the family that salt-run has too.
+func ForRunners() []job.Function {
+	arg := job.Query("test.arg", "Returns the arguments as the master received them.", mapArguments(identity))
+	return []job.Function{arg, arg.Alias("test.raw_arg"),
+		job.Define("test.sleep", "Waits, then returns True.", sleep),
+	}
+}
+
 func constant(name, doc string, result value.Value) job.Function {
 	return job.Query(name, doc, func(context.Context, *job.Env, job.NoArgs) (value.Value, error) { return result, nil })
 }
@@ -95,7 +103,7 @@ func keywords(_ context.Context, _ *job.Env, a struct {
 }
 
 func sleep(ctx context.Context, _ *job.Env, a struct {
-	Seconds float64 `arg:"length,required" doc:"The seconds to wait."`
+	Seconds float64 `arg:"length|s_time,required" doc:"The seconds to wait."`
 }) (value.Value, error) {
 	return wait(ctx, a.Seconds)
 }
