@@ -25,7 +25,7 @@ func TestSoakManyMinions(t *testing.T) {
 	m := rig.NewSite(t).Master("master", "")
 	m.AwaitReady()
 	alone, start := m.Memory(), time.Now()
-	m.Crowd("m", count)
+	m.Crowd(count)
 	m.AwaitCrowd(count)
 	t.Logf("%d minions joined in %v, and cost the master %d KiB each", count, time.Since(start).Round(time.Second), (m.Memory()-alone)/count)
 	start, used := time.Now(), m.CPU()
@@ -74,7 +74,7 @@ func TestSoakManyJobs(t *testing.T) {
 	late := m.Memory()
 	t.Logf("after %d and %d jobs: %d and %d MiB; lookup_jid %v, then %v for the same job and %v for the last",
 		count/5, count, early>>10, late>>10, lookUpEarly, lookUp(first), lookUp(last))
-	if late > early+48<<10 {
+	if late > early+24<<10 {
 		t.Errorf("the master grew from %d to %d MiB", early>>10, late>>10)
 	}
 }

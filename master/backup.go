@@ -14,6 +14,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"natron/internal/config"
+	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/master/jobs"
 	"natron/master/keys"
@@ -52,7 +53,7 @@ func (t *Term) backup(ctx context.Context, send func(any) error) error {
 	}
 	err := t.history.Heads(ctx, func(head jobs.Head) error {
 		entry := backupEntry{Job: &head}
-		err := t.history.Reader(head.Job.JID, true).Read(ctx, func(results []jobs.Result) error {
+		err := t.history.Reader(head, true).Read(ctx, func(results []jobs.Result) error {
 			entry.Results = append(entry.Results, results...)
 			return nil
 		})
@@ -82,6 +83,10 @@ func readBackup(path string, visit func(backupEntry) error) error {
 			return fmt.Errorf("%s is damaged or cut short: %w", path, err)
 		} else if first && entry.Format != backupFormat {
 			return fmt.Errorf("%s is a backup of format %d, and this release reads format %d", path, entry.Format, backupFormat)
+		} else if entry.Job != nil {
+			if _, err := job.TimeOfJID(entry.Job.Job.JID); err != nil {
+				return fmt.Errorf("%s is damaged: %w", path, err)
+			}
 		} else if entry.Last {
 			_, err := io.Copy(io.Discard, text) // reaches the checksum
 			return err

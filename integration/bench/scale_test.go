@@ -30,7 +30,7 @@ func BenchmarkScale(b *testing.B) {
 		master := site.Master("master", "")
 		master.AwaitReady()
 		alone := master.Memory()
-		master.Crowd("m", count)
+		master.Crowd(count)
 		master.AwaitCrowd(count)
 		for busy := true; busy; { // until the grains are stored
 			before := master.CPU()

@@ -4,6 +4,7 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,9 @@ const (
 // Main is a TestMain. It builds the commands and, for root, runs the tests in a throwaway copy of the
 // machine with only a loopback network, so that they may add users and packages.
 func Main(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == crowdArgument {
+		log.Fatal(runCrowd(os.Args[2]))
+	}
 	if os.Getenv(binVariable) != "" {
 		os.Exit(m.Run())
 	}

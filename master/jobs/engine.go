@@ -93,7 +93,7 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{options: options, writer: newWriter(options.Log, info.State.LastSeq), started: time.Now(),
 		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]int{}, ended: map[job.Status]int{}}
 	var last checkpoint
-	after, err := scan(ctx, options.Log, transport.LogCheckpoint, 0, func(found checkpoint) error {
+	after, err := scan(ctx, options.Log, checkpoints(), 0, func(found checkpoint) error {
 		last = found
 		return nil
 	})
@@ -101,7 +101,7 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e.lastJID = time.Unix(0, last.LastJID)
-	_, err = scan(ctx, options.Log, transport.LogHeads, after, func(head Head) error {
+	_, err = scan(ctx, options.Log, allHeads(), after, func(head Head) error {
 		last.Open = append(last.Open, head.Job.JID)
 		if at, _ := job.TimeOfJID(head.Job.JID); at.After(e.lastJID) {
 			e.lastJID = at
@@ -117,7 +117,7 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 		}
 	}
 	// This fails if another master wrote meanwhile, and shuts that one out if not.
-	return e, e.writer.append(ctx, record{transport.LogCheckpoint, e.checkpoint()})
+	return e, e.writer.append(ctx, record{checkpoints(), e.checkpoint()})
 }
 
 func (e *Engine) recover(ctx context.Context, jid string) error {
@@ -130,7 +130,7 @@ func (e *Engine) recover(ctx context.Context, jid string) error {
 	open := &openJob{View: view, announced: true, stored: view.Head.Abridged}
 	if !view.Head.Abridged {
 		open.whole = &view.Head.Job
-	} else if _, err := scan(ctx, e.options.Log, transport.LogPayload(jid), 0, func(whole transport.Job) error {
+	} else if _, err := scan(ctx, e.options.Log, payloadOf(jid), 0, func(whole transport.Job) error {
 		open.whole = &whole
 		return nil
 	}); err != nil {
@@ -183,7 +183,7 @@ func (e *Engine) change(open *openJob, result Result) *commit {
 		delete(e.byMinion[id], jid)
 		e.ended[result.Outcome.Status]++
 	}
-	written := e.writer.addResult(jid, result)
+	written := e.writer.addResult(open.Head, result)
 	result.Outcome.Value = nil // memory holds no values
 	open.Apply(result)
 	if f != nil && f.due && result.Outcome.Status.Ended() && open.Head.Delivery.BatchSize > 0 {
@@ -243,16 +243,16 @@ func (e *Engine) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return e.writer.run(ctx) })
 	group.Go(func() error {
-		rounds, checkpoints := time.NewTicker(round), time.NewTicker(10*time.Second)
+		rounds, saves := time.NewTicker(round), time.NewTicker(10*time.Second)
 		defer rounds.Stop()
-		defer checkpoints.Stop()
+		defer saves.Stop()
 		for {
 			select {
 			case <-ctx.Done():
 				return nil
 			case now := <-rounds.C:
 				e.makeRound(now)
-			case <-checkpoints.C:
+			case <-saves.C:
 				e.saveCheckpoint()
 			}
 		}
@@ -264,7 +264,7 @@ func (e *Engine) saveCheckpoint() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.unsaved {
-		e.writer.addRecord(transport.LogCheckpoint, e.checkpoint())
+		e.writer.addRecord(checkpoints(), e.checkpoint())
 	}
 }
 

@@ -13,14 +13,33 @@ import (
 	"natron/transport"
 )
 
-// A record is one or more messages. Each starts with the format's version and with flags, so that a
-// record that a crash cut short is recognised and passed over.
+// A record is one or more messages. Each starts with the format's version, with flags by which a record
+// that a crash cut short is recognised and passed over, and with its job's id.
 const (
 	formatVersion      = 1
 	firstPiece    byte = 1
 	lastPiece     byte = 2
 	pieceSize          = 960 << 10
+	noJob              = "00000000000000000000"
+	headerSize         = 2 + len(noJob)
 )
+
+// place is where some records are. An empty jid stands for every job.
+type place struct{ subject, jid string }
+
+func headOf(jid string) place    { return place{transport.LogHead(jid), jid} }
+func payloadOf(jid string) place { return place{transport.LogPayload(jid), jid} }
+func allHeads() place            { return place{subject: transport.LogHeads} }
+func checkpoints() place         { return place{transport.LogCheckpoint, noJob} }
+
+func resultsOf(head Head) place {
+	return place{transport.LogResults(head.Job.JID, len(head.Targets)), head.Job.JID}
+}
+
+type record struct {
+	place
+	content any
+}
 
 // Log is the stored history of jobs.
 type Log struct {
@@ -39,24 +58,27 @@ func OpenLog(ctx context.Context, store *transport.Store, maxAge time.Duration, 
 }
 
 // pieces cuts a record into messages.
-func pieces(record any) [][]byte {
+func (r record) pieces() [][]byte {
 	var messages [][]byte
-	for piece := range slices.Chunk(transport.Marshal(record), pieceSize) {
-		messages = append(messages, slices.Concat([]byte{formatVersion, 0}, piece))
+	for piece := range slices.Chunk(transport.Marshal(r.content), pieceSize) {
+		messages = append(messages, slices.Concat([]byte{formatVersion, 0}, []byte(r.jid), piece))
 	}
 	messages[0][1] |= firstPiece
 	messages[len(messages)-1][1] |= lastPiece
 	return messages
 }
 
-// scan visits each whole record that matches filter, and returns where the next scan should start.
-func scan[Record any](ctx context.Context, l *Log, filter string, from uint64, visit func(Record) error) (uint64, error) {
+// scan visits each whole record at a place, and returns where the next scan should start.
+func scan[Record any](ctx context.Context, l *Log, at place, from uint64, visit func(Record) error) (uint64, error) {
 	var partial []byte
-	err := l.store.Scan(ctx, l.stream, filter, from, func(message transport.Stored) error {
-		if len(message.Data) < 2 || message.Data[0] != formatVersion {
+	err := l.store.Scan(ctx, l.stream, at.subject, from, func(message transport.Stored) error {
+		if len(message.Data) < headerSize || message.Data[0] != formatVersion {
 			return fmt.Errorf("record %d of the job history was written by a later release of Natron", message.Sequence)
 		}
-		flags, piece := message.Data[1], message.Data[2:]
+		flags, piece := message.Data[1], message.Data[headerSize:]
+		if at.jid != "" && string(message.Data[2:headerSize]) != at.jid {
+			return nil
+		}
 		if flags&firstPiece != 0 {
 			partial = piece
 		} else if partial != nil {
@@ -84,7 +106,7 @@ func (l *Log) Head(ctx context.Context, jid string) (Head, error) {
 	if _, err := job.TimeOfJID(jid); err != nil {
 		return head, fmt.Errorf("%w: %w", ErrUnknownJob, err)
 	}
-	_, err := scan(ctx, l, transport.LogHead(jid), 0, func(found Head) error {
+	_, err := scan(ctx, l, headOf(jid), 0, func(found Head) error {
 		head = found
 		return nil
 	})
@@ -96,27 +118,27 @@ func (l *Log) Head(ctx context.Context, jid string) (Head, error) {
 
 // Heads visits every job's description, in the order in which they were stored.
 func (l *Log) Heads(ctx context.Context, visit func(Head) error) error {
-	_, err := scan(ctx, l, transport.LogHeads, 0, visit)
+	_, err := scan(ctx, l, allHeads(), 0, visit)
 	return err
 }
 
 // Reader reads a job's results in order, and goes on from where it stopped.
 type Reader struct {
 	log        *Log
-	jid        string
+	at         place
 	withValues bool
 	next       uint64
 	parts      map[string][][]byte
 }
 
 // Reader returns a reader at the start of a job's results.
-func (l *Log) Reader(jid string, withValues bool) *Reader {
-	return &Reader{log: l, jid: jid, withValues: withValues, parts: map[string][][]byte{}}
+func (l *Log) Reader(head Head, withValues bool) *Reader {
+	return &Reader{log: l, at: resultsOf(head), next: head.notBefore, withValues: withValues, parts: map[string][][]byte{}}
 }
 
 // Read visits the results that are stored by now, a pack at a time, with large values put together.
 func (r *Reader) Read(ctx context.Context, visit func([]Result) error) (err error) {
-	r.next, err = scan(ctx, r.log, transport.LogResults(r.jid), r.next, func(pack []Result) error {
+	r.next, err = scan(ctx, r.log, r.at, r.next, func(pack []Result) error {
 		whole := pack[:0]
 		for _, result := range pack {
 			earlier := r.parts[result.Minion]
@@ -151,7 +173,7 @@ func (l *Log) View(ctx context.Context, jid string, withValues bool) (*View, err
 // ViewOf is View for a caller that has the job's head.
 func (l *Log) ViewOf(ctx context.Context, head Head, withValues bool) (*View, error) {
 	view := NewView(head)
-	return view, l.Reader(head.Job.JID, withValues).Read(ctx, func(results []Result) error {
+	return view, l.Reader(head, withValues).Read(ctx, func(results []Result) error {
 		for _, result := range results {
 			view.Apply(result)
 		}
@@ -183,8 +205,8 @@ func (l *Log) Import(ctx context.Context, head Head, results []Result) error {
 				Outcome: transport.Unanswered(job.Lost, "The job was still open when the backup was made")})
 		}
 	}
-	for _, record := range []record{{transport.LogResults(jid), results}, {transport.LogHead(jid), head}} {
-		for _, piece := range pieces(record.content) {
+	for _, record := range []record{{resultsOf(head), results}, {headOf(jid), head}} {
+		for _, piece := range record.pieces() {
 			if err := l.store.CheckRoom(len(piece)); err != nil {
 				return err
 			}

@@ -133,7 +133,7 @@ func (e *Engine) Part(ctx context.Context, id string, part transport.Part) error
 			return nil
 		}
 		e.uploads[key]++
-		return e.writer.addResult(part.JID, Result{Minion: id, Part: part.Data, Parts: part.Index})
+		return e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index})
 	})
 	return errors.Join(err, refusal)
 }

@@ -48,11 +48,11 @@ func (e *Engine) Publish(ctx context.Context, p Publication) (Head, error) {
 	e.stamp(&head)
 	whole.JID = head.Job.JID
 	open := &openJob{View: NewView(head), whole: &whole}
-	e.writer.addRecord(transport.LogHead(whole.JID), head)
+	e.writer.addRecord(headOf(whole.JID), head)
 	e.track(open)
 	e.sortOut(open, p.Unknown)
 	if open.stored = head.Abridged && open.anyWaiting(); open.stored {
-		e.writer.addRecord(transport.LogPayload(whole.JID), whole)
+		e.writer.addRecord(payloadOf(whole.JID), whole)
 	}
 	// The job goes out even if the operator has hung up by then.
 	stored := e.writer.then(func() { e.announce(open) })
@@ -96,6 +96,7 @@ func (e *Engine) stamp(head *Head) {
 		e.lastJID = wall
 	}
 	head.Job.JID, head.Job.SentAt = job.NewJID(e.lastJID), now.UnixNano()
+	head.notBefore = e.writer.last.Load()
 	e.published++
 }
 
@@ -163,8 +164,8 @@ func (e *Engine) Record(ctx context.Context, id string, request job.Request, out
 	e.mu.Lock()
 	e.stamp(&head)
 	result := Result{Minion: id, At: head.Job.SentAt, Outcome: checked(outcome), Final: true}
-	e.writer.addRecord(transport.LogHead(head.Job.JID), head)
-	stored := e.writer.addResult(head.Job.JID, result)
+	e.writer.addRecord(headOf(head.Job.JID), head)
+	stored := e.writer.addResult(head, result)
 	e.unsaved = true
 	e.mu.Unlock()
 	if err := stored.wait(ctx); err != nil {
@@ -184,7 +185,7 @@ func (e *Engine) Begin(ctx context.Context, id string, request job.Request) (Hea
 	e.mu.Lock()
 	e.stamp(&head)
 	e.track(&openJob{View: NewView(head), announced: true})
-	stored := e.writer.addRecord(transport.LogHead(head.Job.JID), head)
+	stored := e.writer.addRecord(headOf(head.Job.JID), head)
 	e.mu.Unlock()
 	return head, stored.wait(ctx)
 }

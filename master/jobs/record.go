@@ -18,6 +18,8 @@ type Head struct {
 	OnMaster bool          `cbor:",omitempty"` // it is a runner, and its one target is the master
 	Abridged bool          `cbor:",omitempty"` // Job is not the whole of it
 	Metadata value.Encoded `cbor:",omitempty"`
+
+	notBefore uint64 // if known, a place in the log that all the job's results follow
 }
 
 // Delivery says when and in what order the targets get a job.

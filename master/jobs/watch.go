@@ -27,7 +27,7 @@ type Progress struct{ Minion, State string }
 func (e *Engine) Watch(ctx context.Context, head Head, send func(Update) error) error {
 	written, stop := e.writer.watch(head.Job.JID)
 	defer stop()
-	view, reader := NewView(head), e.options.Log.Reader(head.Job.JID, true)
+	view, reader := NewView(head), e.options.Log.Reader(head, true)
 	progress := time.NewTicker(2 * round)
 	defer progress.Stop()
 	for {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -12,15 +13,10 @@ import (
 	"natron/transport"
 )
 
-type record struct {
-	subject string
-	content any
-}
-
 // commit is what is written in one go. Results that wait together share a message and its sync.
 type commit struct {
 	records []record
-	results map[string][]Result
+	results map[place][]Result
 	after   []func()
 	done    chan struct{}
 	err     error
@@ -40,7 +36,7 @@ func (c *commit) wait(ctx context.Context) error {
 // its place cannot write, and learns so.
 type writer struct {
 	log  *Log
-	last uint64
+	last atomic.Uint64
 	wake chan struct{}
 
 	mu       sync.Mutex
@@ -49,7 +45,9 @@ type writer struct {
 }
 
 func newWriter(log *Log, last uint64) *writer {
-	return &writer{log: log, last: last, wake: make(chan struct{}, 1), watchers: map[string][]chan struct{}{}}
+	w := &writer{log: log, wake: make(chan struct{}, 1), watchers: map[string][]chan struct{}{}}
+	w.last.Store(last)
+	return w
 }
 
 // add lets fill add to the next commit, and returns that. Commits reach the disk in order.
@@ -57,19 +55,20 @@ func (w *writer) add(fill func(*commit)) *commit {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.next == nil {
-		w.next = &commit{results: map[string][]Result{}, done: make(chan struct{})}
+		w.next = &commit{results: map[place][]Result{}, done: make(chan struct{})}
 		w.wake <- struct{}{}
 	}
 	fill(w.next)
 	return w.next
 }
 
-func (w *writer) addRecord(subject string, content any) *commit {
-	return w.add(func(c *commit) { c.records = append(c.records, record{subject, content}) })
+func (w *writer) addRecord(at place, content any) *commit {
+	return w.add(func(c *commit) { c.records = append(c.records, record{at, content}) })
 }
 
-func (w *writer) addResult(jid string, result Result) *commit {
-	return w.add(func(c *commit) { c.results[jid] = append(c.results[jid], result) })
+func (w *writer) addResult(head Head, result Result) *commit {
+	at := resultsOf(head)
+	return w.add(func(c *commit) { c.results[at] = append(c.results[at], result) })
 }
 
 // then has after called, on the writer's goroutine, once all that was added so far is on disk.
@@ -110,15 +109,15 @@ func (w *writer) write(ctx context.Context, c *commit) error {
 			}
 		}
 	}
-	for jid, results := range c.results {
+	for at, results := range c.results {
 		for len(results) > 0 {
 			count := packSize(results)
-			if err := w.append(ctx, record{transport.LogResults(jid), results[:count]}); err != nil {
+			if err := w.append(ctx, record{at, results[:count]}); err != nil {
 				return err
 			}
 			results = results[count:]
 		}
-		w.notify(jid)
+		w.notify(at.jid)
 	}
 	// A checkpoint leaves out the jobs that have ended, so it follows their results.
 	for _, record := range c.records {
@@ -145,18 +144,18 @@ func packSize(results []Result) int {
 }
 
 func (w *writer) append(ctx context.Context, r record) error {
-	all := pieces(r.content)
+	all := r.pieces()
 	for _, piece := range all {
 		message := nats.NewMsg(r.subject)
 		message.Data = piece
 		if r.subject == transport.LogCheckpoint && len(all) == 1 {
 			message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
 		}
-		ack, err := w.log.store.PublishMsg(ctx, message, jetstream.WithExpectLastSequence(w.last))
+		ack, err := w.log.store.PublishMsg(ctx, message, jetstream.WithExpectLastSequence(w.last.Load()))
 		if err != nil {
 			return err
 		}
-		w.last = ack.Sequence
+		w.last.Store(ack.Sequence)
 	}
 	return nil
 }
