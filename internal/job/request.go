@@ -2,6 +2,7 @@ package job
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"natron/internal/args"
@@ -54,8 +55,11 @@ func (s Step) Masked() Step {
 			s.Call.Keywords.Set(secret, Masked)
 		}
 	}
-	if s.Function == "cp.recv" { // the files that salt-cp carries
+	switch strings.TrimPrefix(s.Function, "runner.") {
+	case "cp.recv": // the files that salt-cp carries
 		s.Call.Keywords.Set("files", value.ListOf(s.Call.Keywords.Dict("files").Keys()...))
+	case "sdb.set", "vault.write_raw", "shadow.set_password", "shadow.gen_password":
+		s.Call = args.Of(Masked)
 	}
 	return s
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -132,9 +131,6 @@ func (o *callOptions) run(ctx context.Context, words []string) error {
 	o.tally.Add(outcome)
 	return exitWith(o.tally.Status(), "")
 }
-
-// favourSpeedOverMemory suits a command that ends soon: it collects garbage rarely.
-func favourSpeedOverMemory() { debug.SetGCPercent(800) }
 
 // minionOptions puts together a minion of this machine. The caller's way of running it sets Link.
 func minionOptions(common *commonFlags, settings *config.Config, logFile string) (minion.Options, error) {

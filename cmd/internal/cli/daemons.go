@@ -49,6 +49,7 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 			}
 			defer os.Remove(f.pidFile)
 		}
+		go tendMemory(command.Context())
 		return serve(command.Context(), &f.common, settings)
 	}
 	return command
