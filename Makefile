@@ -26,7 +26,7 @@ lint:
 # Set SALT_BIN to a folder of Salt's commands to get ratios. ONLY picks rows by a regular expression.
 bench:
 	@disk=$$(mktemp -d /var/tmp/natron.XXXX); chmod 755 $$disk; trap 'rm -rf $$disk' EXIT; \
-	KEEP=$$disk NATRON_SITE_DIR=$$disk go test -C integration/bench -timeout 2h -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x | grep -v '^Benchmark.*ns/op'
+	KEEP=$$disk NATRON_SITE_DIR=$$disk go test -C integration/bench -timeout 2h -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x | grep --line-buffered -v '^Benchmark.*ns/op'
 
 soak:
 	NATRON_SOAK=full NATRON_TEST_SANDBOX=off go test ./integration -timeout 1h -run TestSoak -count 1 -v

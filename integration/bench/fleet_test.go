@@ -42,7 +42,7 @@ func BenchmarkFleet(b *testing.B) {
 	compare(b, func(c *contest) {
 		c.masterless()
 		c.mixedStates(100)
-		master := c.Master("master", "timeout: 60\n")
+		master := c.Master("master", "")
 		minions := grow(master, nil, 1)
 		time.Sleep(2 * time.Second)
 		lone := sumMemory(minions)
@@ -65,7 +65,7 @@ func BenchmarkFleet(b *testing.B) {
 
 func BenchmarkTransfers(b *testing.B) {
 	compare(b, func(c *contest) {
-		master := c.Master("master", "timeout: 120\nmax_event_size: 200000000\n")
+		master := c.Master("master", "")
 		for n := range 1000 {
 			c.Write(fmt.Sprintf("salt/tree/d%d/f%d", n%20, n), strings.Repeat(fmt.Sprintln("line of file", n), 40))
 		}
@@ -78,6 +78,15 @@ func BenchmarkTransfers(b *testing.B) {
 		const cache = "m00/var/cache/salt/minion/files"
 		c.firstAndUnchanged("file.recurse, 1,000 files", 20, 50, salt("Succeeded: 1\n", 1, "salt", "*", "state.apply", "recurse"), c.remove("copied", cache))
 		c.firstAndUnchanged("file.managed, 256 MiB", 3, 15, salt("Succeeded: 1\n", 1, "salt", "*", "state.apply", "big"), c.remove("big", cache))
+	})
+}
+
+func BenchmarkLargeReturn(b *testing.B) {
+	compare(b, func(c *contest) {
+		const roomy = "max_event_size: 200000000\n" // or Salt trims it
+		master := c.Master("master", roomy)
+		master.Minion("m00", roomy)
+		master.AwaitUp("m00")
 		c.time("a 50 MB return", 5, salt("end", 0, "salt", "*", "cmd.run", "yes 0123456789012345678901234567890123456789 | head -c 50000000; echo end", "--out=json"))
 	})
 }
@@ -87,7 +96,7 @@ func BenchmarkReactor(b *testing.B) {
 		const events = 50
 		c.Write("react.sls", "note:\n  local.file.touch:\n    - tgt: m00\n    - arg: ['$SITE/seen/{{ data['data']['n'] }}']\n")
 		c.Write("salt/burst.sls", each(events, "event.send: [{name: burst}, {data: {n: {{ n }}}}]"))
-		master := c.Master("master", "timeout: 60\nreactor: [{burst: [$SITE/react.sls]}]\n")
+		master := c.Master("master", "reactor: [{burst: [$SITE/react.sls]}]\n")
 		grow(master, nil, 1)
 		var times []float64
 		for range 3 {
