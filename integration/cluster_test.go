@@ -49,7 +49,7 @@ func TestClusterSurvivesOneMasterAndRefusesWithoutTwo(t *testing.T) {
 		if n == 10 {
 			go first.Kill()
 		}
-		result := last.Run("salt", "--async", "--deliver-within", "1h", "*", "cmd.run", fmt.Sprintf("echo %d >> $SITE{{ grains.id }}.short", n), "template=jinja", "env={SITE: "+site.Dir+"/}")
+		result := last.Run("salt", "--async", "--deliver-within", "1h", "*", "cmd.run", fmt.Sprintf("echo %d >> %s/{{ grains.id }}.short", n, site.Dir), "template=jinja")
 		if result.Status == 0 {
 			confirmed[n] = regexp.MustCompile(`\d{20}`).FindString(result.Stdout)
 		}

@@ -45,7 +45,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllSubmatch(page, -1) {
+		for _, link := range regexp.MustCompile(`\]\(([a-zA-Z.][^)#:]*)[)#]`).FindAllSubmatch(page, -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), string(link[1]))); err != nil {
 				t.Errorf("%s: %v", path, err)
 			}

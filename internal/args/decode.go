@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"natron/internal/value"
 )
@@ -180,11 +181,11 @@ func toText(v value.Value) (string, error) {
 	return value.Str(v), nil
 }
 
-// toBool is ParseBool, except that text which is no slip for True or False is true, as in Python.
+// toBool is ParseBool, except that text which is not a word, such as a path, is true, as in Python.
 // Formulas rely on that.
 func toBool(v value.Value) (bool, error) {
 	flag, err := ParseBool(v)
-	if err != nil && Nearest(value.Str(v), []string{"true", "false"}) == "" {
+	if err != nil && strings.ContainsFunc(value.Str(v), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return true, nil
 	}
 	return flag, err
