@@ -48,7 +48,7 @@ func compare(b *testing.B, work func(c *contest)) {
 	}
 	for i, ours := range sides[0] {
 		line := fmt.Sprintf("%-62s %9.1f %-3s", ours.work, ours.figure, ours.unit)
-		if len(sides) > 1 {
+		if len(sides) > 1 && sides[1][i].figure > 0 {
 			ratio := sides[1][i].figure / ours.figure
 			line += fmt.Sprintf("  Salt %9.1f %-3s %7.1fx  target %2.0fx", sides[1][i].figure, ours.unit, ratio, ours.target)
 			if ratio < ours.target {

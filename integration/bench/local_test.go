@@ -54,6 +54,10 @@ func BenchmarkCall(b *testing.B) {
 func (c *contest) family(name string, states int, sls string) {
 	c.T.Helper()
 	c.Write("salt/"+name+".sls", sls)
+	if c.isSalt && strings.Contains(c.RunIn("local", "salt-call", "state.apply", name).Stdout, "is not available") {
+		c.rows = append(c.rows, row{}) // later Salts have dropped some families
+		return
+	}
 	c.time(fmt.Sprintf("%s, %d states: no change", name, states), 5, call("Failed:", "state.apply", name))
 }
 
