@@ -6,7 +6,7 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 ARCHES ?= amd64 arm64
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
-GO_BUILD := CGO_ENABLED=0 go build -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
+GO_BUILD := CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
 
 .PHONY: install package build test lint bench soak reference
 
@@ -37,7 +37,7 @@ reference:
 # The salt* names are left out with SALT_NAMES=no, for a machine that has Salt.
 install: build
 	install -D -m 755 $(BIN)/natron $(DESTDIR)$(PREFIX)/bin/natron
-	go run ./cmd/manuals dist/share
+	go run -buildvcs=false ./cmd/manuals dist/share
 	mkdir -p $(DESTDIR)$(PREFIX)/share/natron $(DESTDIR)$(PREFIX)/lib/systemd/system
 	cp -R dist/share/natron/. $(DESTDIR)$(PREFIX)/share
 	cp -R deploy/config deploy/cluster deploy/migrate $(DESTDIR)$(PREFIX)/share/natron
@@ -48,7 +48,7 @@ ifneq ($(SALT_NAMES),no)
 endif
 
 package:
-	go run ./cmd/manuals dist/share
+	go run -buildvcs=false ./cmd/manuals dist/share
 	set -e; export VERSION=$(VERSION); \
 	for ARCH in $(ARCHES); do \
 		GOARCH=$$ARCH $(GO_BUILD) -o dist/$$ARCH/natron ./cmd/natron; \
