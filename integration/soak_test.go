@@ -40,7 +40,7 @@ func TestSoakManyMinions(t *testing.T) {
 }
 
 func TestSoakManyJobs(t *testing.T) {
-	count := soakSize(2_000, 100_000)
+	count := soakSize(8_000, 100_000)
 	m := rig.NewSite(t).Master("master", "")
 	m.Fleet("web1")
 	operator := transport.Operator{Socket: m.Path("master/var/run/salt/master/natron.sock"), User: "soak"}
