@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"natron/internal/args"
@@ -43,4 +44,15 @@ func (p Plan) Run(ctx context.Context) (Result, error) {
 		return p.Preview, nil
 	}
 	return p.Apply(ctx)
+}
+
+// CallForReport runs an execution function that answers with result, comment and changes. A result
+// that is not True is an error, with the comment as its text.
+func (e Env) CallForReport(ctx context.Context, function string, call args.Call) (*value.Dict, error) {
+	answer, err := e.Call(ctx, function, call)
+	report, _ := answer.(*value.Dict)
+	if err == nil && report.Get("result") != true {
+		err = errors.New(report.Text("comment"))
+	}
+	return report, err
 }

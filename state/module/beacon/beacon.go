@@ -3,7 +3,6 @@ package beacon
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"natron/internal/args"
@@ -38,10 +37,7 @@ func (a named) held(ctx context.Context, env state.Env) (settings *value.Dict, e
 func (a named) change(env state.Env, function, what, done string, more ...value.Value) state.Plan {
 	changes := value.DictOf(a.Name, what)
 	return state.Change(state.Would(changes, "Beacon: %s would be %s.", a.Name, what), state.Done(changes, "%s", done), func(ctx context.Context) error {
-		answer, err := env.Call(ctx, function, args.Of(append([]value.Value{a.Name}, more...)...))
-		if report, _ := answer.(*value.Dict); err == nil && report.Get("result") != true {
-			err = errors.New(report.Text("comment"))
-		}
+		_, err := env.CallForReport(ctx, function, args.Of(append([]value.Value{a.Name}, more...)...))
 		return err
 	})
 }

@@ -40,11 +40,7 @@ func (g grain) lookup(env state.Env) (value.Value, bool) {
 func (g grain) change(env state.Env, preview state.Result, call args.Call, done func(changed *value.Dict) state.Result) state.Plan {
 	call.Positional = append([]value.Value{g.path()}, call.Positional...)
 	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
-		result, err := env.Call(ctx, "grains.set", call)
-		report, _ := result.(*value.Dict)
-		if err == nil && report.Get("result") != true {
-			err = errors.New(report.Text("comment"))
-		}
+		report, err := env.CallForReport(ctx, "grains.set", call)
 		if err != nil {
 			return state.Result{}, err
 		}

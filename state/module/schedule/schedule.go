@@ -35,10 +35,7 @@ func (a named) held(ctx context.Context, env state.Env) (*value.Dict, error) {
 
 func (a named) change(env state.Env, function string, keywords, changes *value.Dict, would, done string) state.Plan {
 	return state.Change(state.Would(changes, "Job: %s would be %s schedule.", a.Name, would), state.Done(changes, "%s", done), func(ctx context.Context) error {
-		answer, err := env.Call(ctx, function, args.Call{Positional: []value.Value{a.Name}, Keywords: keywords})
-		if report, _ := answer.(*value.Dict); err == nil && report.Get("result") != true {
-			err = errors.New(report.Text("comment"))
-		}
+		_, err := env.CallForReport(ctx, function, args.Call{Positional: []value.Value{a.Name}, Keywords: keywords})
 		return err
 	})
 }
