@@ -125,6 +125,7 @@ func (r *Runner) Run(ctx context.Context, request job.Request) job.Outcome {
 	ctx, done := r.running.add(ctx, request)
 	defer done()
 	env := r.NewEnv(request.JID)
+	env.User = request.User
 	outcome := r.runAndReturn(ctx, env, request)
 	if err := env.Job.Close(); err != nil {
 		outcome = job.Failure(job.Errored, "ERROR: the job's changes may not be on disk: %v", err)

@@ -10,6 +10,98 @@ import (
 	"natron/integration/rig"
 )
 
+const postgresCalls = `
+postgres.version() -> VERSION.
+postgres.psql_query('SELECT 1 + 1 n;') -> [{'n': '2'}]
+postgres.user_create('cat', rolepassword='x', createdb=True) -> True
+postgres.user_create('cat') -> False
+postgres.user_update('cat', connlimit=3) -> True
+postgres.role_get('cat') -> 'can create databases': True, 'can login': True, 'replication': False, 'connections': 3
+postgres.group_create('pets') -> True
+postgres.group_update('pets', createroles=True) -> True
+postgres.user_list()['pets'] -> 'can create roles': True, 'can create databases': False, 'can login': False
+postgres.privileges_grant('cat', 'pets', 'group', grant_option=True) -> True
+postgres.privileges_list('pets', 'group') -> {'cat': True}
+postgres.db_create('zoo', owner='cat') -> True
+postgres.db_alter('zoo', owner='pets') -> True
+postgres.db_list()['zoo'] -> 'Owner': 'pets'
+postgres.privileges_grant('cat', 'zoo', 'database', 'CREATE') -> True
+postgres.has_privileges('cat', 'zoo', 'database', 'CREATE') -> True
+postgres.privileges_list('zoo', 'database') -> 'cat': {'CREATE': False}
+postgres.privileges_revoke('cat', 'zoo', 'database', 'ALL') -> True
+postgres.has_privileges('cat', 'zoo', 'database', 'CREATE') -> False
+postgres.schema_create('zoo', 'cage') -> True
+postgres.owner_to('zoo', 'cat') -> True
+postgres.schema_get('zoo', 'cage') -> 'owner': 'cat'
+postgres.schema_list('zoo') -> 'cage': {
+postgres.schema_remove('zoo', 'cage') -> True
+postgres.schema_exists('zoo', 'cage') -> False
+postgres.is_available_extension('hstore') -> True
+postgres.available_extensions() -> 'hstore': {
+postgres.get_available_extension('hstore') -> 'installed_version': ''
+postgres.create_extension('hstore', ext_version='1.4') -> True
+postgres.get_installed_extension('hstore') -> 'extversion': '1.4'
+postgres.installed_extensions() -> 'hstore': {
+postgres.drop_extension('hstore') -> True
+postgres.is_installed_extension('hstore') -> False
+postgres.language_remove('plpgsql', 'zoo') -> True
+postgres.language_exists('plpgsql', 'zoo') -> False
+postgres.language_create('plpgsql', 'zoo') -> True
+postgres.language_list('zoo') -> 'plpgsql': 'plpgsql'
+postgres.tablespace_create('far', '/srv/space') -> True
+postgres.tablespace_alter('far', new_name='near', new_owner='cat', set_option={'seq_page_cost': 2}) -> True
+postgres.tablespace_list()['near'] -> 'Owner': 'cat', 'ACL': '', 'Opts': '{seq_page_cost=2}'
+postgres.tablespace_remove('near') -> True
+postgres.tablespace_exists('near') -> False
+postgres.db_remove('zoo') -> True
+postgres.db_exists('zoo') -> False
+postgres.user_remove('cat') -> True
+postgres.group_remove('pets') -> True
+postgres.user_exists('cat') -> False
+postgres.cluster_list() -> 'VERSION/trial'
+postgres.cluster_create('VERSION', 'spare') -> True
+postgres.cluster_remove('VERSION', 'spare') -> True
+postgres.cluster_exists('VERSION', 'spare') -> False
+postgres.datadir_init('/srv/space/data', auth='trust') -> True
+postgres.datadir_exists('/srv/space/data') -> True`
+
+const mysqlCalls = `
+mysql.version() -> MariaDB
+mysql.status() -> 'Uptime': '
+mysql.showvariables() -> {'Variable_name': 'skip_networking', 'Value': 'ON'}
+mysql.showglobal() -> {'Variable_name': 'skip_networking', 'Value': 'ON'}
+mysql.processlist() -> 'Info': 'SHOW FULL PROCESSLIST'
+mysql.get_master_status() -> []
+mysql.get_slave_status() -> []
+mysql.slave_lag() -> -1
+mysql.plugin_add('ed25519', 'auth_ed25519') -> True
+mysql.plugin_status('ed25519') -> ACTIVE
+mysql.plugins_list() -> {'name': 'ed25519', 'status': 'ACTIVE'}
+mysql.plugin_remove('ed25519') -> True
+mysql.db_create('zoo', 'latin1') -> True
+mysql.alter_db('zoo', 'utf8mb4', 'utf8mb4_bin') -> True
+mysql.db_get('zoo') -> {'character_set': 'utf8mb4', 'collate': 'utf8mb4_bin'}
+mysql.db_list() -> 'zoo'
+mysql.file_query('zoo', 'salt://cages.sql') -> 'rows affected': 2
+mysql.db_check('zoo') -> [[{'Table': 'zoo.cage', 'Op': 'check', 'Msg_type': 'status', 'Msg_text': 'OK'}]]
+mysql.db_repair('zoo', 'cage') -> 'Op': 'repair'
+mysql.db_optimize('zoo', 'cage') -> 'Op': 'optimize'
+mysql.user_create('cat', password='old') -> True
+mysql.user_chpass('cat', password='new') -> True
+mysql.user_exists('cat', password='old') -> False
+mysql.verify_login('cat', 'old') -> False
+mysql.verify_login('cat', 'new') -> True
+mysql.user_list() -> {'User': 'cat', 'Host': 'localhost'}
+mysql.user_info('cat') -> 'plugin': 'mysql_native_password'
+mysql.grant_add('select', 'zoo.*', 'cat') -> True
+mysql.user_grants('cat') -> GRANT SELECT ON
+mysql.query('zoo', 'SELECT CURRENT_USER()', connection_default_file='$SITE/my.cnf', connection_default_group='pet') -> cat@localhost
+mysql.grant_revoke('select', 'zoo.*', 'cat') -> True
+mysql.grant_exists('select', 'zoo.*', 'cat') -> False
+mysql.user_remove('cat') -> True
+mysql.db_remove('zoo') -> True
+mysql.db_exists('zoo') -> False`
+
 func TestPostgres(t *testing.T) {
 	rig.NeedsRoot(t)
 	rig.NeedsProgram(t, "pg_createcluster")
@@ -46,6 +138,8 @@ func TestPostgres(t *testing.T) {
 		{Function: "postgres_privileges.present", Args: "name: ann, object_name: f(int), object_type: function, privileges: [EXECUTE], maintenance_db: shop"},
 		{Function: "postgres_privileges.present", Args: "name: ann, object_name: shop, object_type: database, privileges: [ALL], grant_option: true"},
 		{Function: "postgres_privileges.present", Args: "name: ann, object_name: staff, object_type: group"},
+		{Function: "postgres_language.absent", Args: "name: plpgsql, maintenance_db: shop", Verify: is("SELECT count(*) = 0 FROM pg_language WHERE lanname = 'plpgsql'")},
+		{Function: "postgres_language.present", Args: "name: plpgsql, maintenance_db: shop"},
 		{Function: "postgres_extension.absent", Args: "name: hstore, maintenance_db: shop"},
 		{Function: "postgres_schema.absent", Args: "name: " + odd + ", dbname: shop"},
 		{Function: "postgres_database.absent", Args: "name: shop"},
@@ -53,10 +147,10 @@ func TestPostgres(t *testing.T) {
 		{Function: "postgres_user.absent", Args: "name: " + odd},
 		{Function: "postgres_group.absent", Args: "name: staff"},
 	}...)
-	_, call := caller(t, config)
-	call(0, `"n": "2"`, "postgres.psql_query", "SELECT 1 + 1 n;")
-	call(0, "true", "postgres.user_create", "cat", "rolepassword=x", "createdb=True")
-	call(0, `"can create databases": true`, "postgres.role_get", "cat")
+	site, _ := caller(t, config+"\npostgres.bins_dir: /usr/lib/postgresql/"+version+"/bin")
+	answers(site, strings.ReplaceAll(postgresCalls, "VERSION", version))
+	each(t, "postgres.bins_dir: /usr/lib/postgresql/"+version+"/bin", "ls /srv/fresh", contract.Row{Function: "postgres_initdb.present",
+		Args: "name: /srv/fresh/data, password: a-secret, checksums: true", Secret: "a-secret", Setup: "install -d -o postgres /srv/fresh", Verify: "test -f /srv/fresh/data/PG_VERSION"})
 	each(t, "", "pg_lsclusters", contract.Row{Function: "postgres_cluster.absent", Args: cluster})
 }
 
@@ -95,5 +189,8 @@ func TestMySQL(t *testing.T) {
 	call(0, `"t"`, "mysql.db_tables", "my_shop")
 	call(0, `"rows affected": 1`, "mysql.query", "my_shop", "DELETE FROM t")
 	call(0, `"rows returned": 0`, "mysql.query", "my_shop", "SELECT * FROM t;")
+	site.Write("salt/cages.sql", "\ufeffCREATE TABLE cage (id int);\r\nINSERT INTO cage VALUES (1), (2);\r\n")
+	site.Write("my.cnf", "[client]\nsocket="+folder+"/s\n[pet]\nuser=cat\npassword=new\n[other]\nuser=dog\n")
+	answers(site, mysqlCalls)
 	each(t, config, "", contract.Row{Function: "mysql_database.absent", Args: "name: my_shop"})
 }

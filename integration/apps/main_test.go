@@ -42,6 +42,27 @@ func caller(t *testing.T, config string) (*rig.Site, func(status int, text strin
 	}
 }
 
+// answers makes the calls of a script in one job of a caller's site. Each line is a call as a
+// template would write it, then " -> " and some text of the result, as Python prints it.
+func answers(site *rig.Site, script string) {
+	site.T.Helper()
+	lines := strings.Split(strings.TrimSpace(script), "\n")
+	var template strings.Builder
+	for _, line := range lines {
+		call, _, _ := strings.Cut(line, " -> ")
+		template.WriteString("{{ salt." + call + " | string | replace('\\n', ' ') }}\n")
+	}
+	site.Write("calls.jinja", template.String())
+	result := site.RunIn("call", "salt-call", "--out=newline_values_only", "slsutil.renderer", site.Path("calls.jinja"), "default_renderer=jinja")
+	site.Expect(result, 0)
+	results := strings.Split(result.Stdout, "\n")
+	for i, line := range lines {
+		if call, want, _ := strings.Cut(line, " -> "); !strings.Contains(results[i], want) {
+			site.T.Errorf("%s gave %.500s, without %s", call, results[i], want)
+		}
+	}
+}
+
 // standIn puts a shell script first on the path, and returns the folder that it knows as $D.
 func standIn(t *testing.T, script string, names ...string) string {
 	folder := t.TempDir()

@@ -42,6 +42,7 @@ type Host interface {
 type Env struct {
 	ID        string // the minion's id
 	JID       string
+	User      string // who published the job: an operator, or peer:ID for another minion
 	Config    *config.Config
 	Grains    *value.Dict // the job's own copy
 	Files     Files

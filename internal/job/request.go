@@ -50,9 +50,9 @@ func (r Request) Describe() (function, arguments value.Value) {
 // Masked returns a copy of the step without the values of its pillar and password arguments.
 func (s Step) Masked() Step {
 	s.Call = args.FromList(value.Clone(s.Call.List()))
-	for _, secret := range []string{"pillar", "password"} {
-		if s.Call.Keywords.Has(secret) {
-			s.Call.Keywords.Set(secret, Masked)
+	for name := range s.Call.Keywords.Named() {
+		if name == "pillar" || name == "connection_pass" || strings.HasSuffix(name, "password") || strings.HasSuffix(name, "passphrase") {
+			s.Call.Keywords.Set(name, Masked)
 		}
 	}
 	switch strings.TrimPrefix(s.Function, "runner.") {

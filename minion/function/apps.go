@@ -9,6 +9,7 @@ import (
 	"natron/minion/function/pip"
 	"natron/minion/function/postgres"
 	"natron/minion/function/rabbitmq"
+	"natron/minion/function/x509"
 )
 
 // appFamilies manage databases, language packages, firewalls, certificates and containers.
@@ -20,6 +21,7 @@ func appFamilies() [][]job.Function {
 		npm.Functions(),
 		gem.Functions(),
 		iptables.Functions(),
+		x509.Functions(),
 		rabbitmq.Functions(),
 	}
 }

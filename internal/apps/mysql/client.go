@@ -30,8 +30,9 @@ type Connection struct {
 	Pass        string           `arg:"connection_pass,keyword" doc:"The password to connect with."`
 	DB          string           `arg:"connection_db,keyword" doc:"The database to connect to."`
 	DefaultFile string           `arg:"connection_default_file,keyword" doc:"An option file to read, in place of the mysql.* settings."`
+	Group       string           `arg:"connection_default_group,keyword" doc:"A further group of that file to read."`
 	_           args.Ignored     `arg:"connection_charset|connection_use_unicode|client_flags|password_column"`
-	_           args.Unsupported `arg:"connection_default_group|connection_conv"`
+	_           args.Unsupported `arg:"connection_conv"`
 }
 
 // Client talks to one server.
@@ -51,7 +52,7 @@ func (c Connection) Open(ctx context.Context, env *job.Env) Client {
 	client := Client{tool: program.New(env, cmp.Or(program.First(env, "mariadb", "mysql"), "mysql"))}
 	client.tool.User = "" // Only the minion's user can read the option file.
 	if file := setting(c.DefaultFile, "default_file"); file != "" {
-		client.options = "!include " + file + "\n"
+		client.options = "!include " + file + "\n" + asClientGroup(file, setting(c.Group, "default_group"))
 	}
 	client.options += "[client]\n"
 	for _, option := range [][2]string{
@@ -63,6 +64,23 @@ func (c Connection) Open(ctx context.Context, env *job.Env) Client {
 		}
 	}
 	return client
+}
+
+// asClientGroup returns one group of an option file under the name that the client reads.
+func asClientGroup(file, group string) string {
+	if group == "" {
+		return ""
+	}
+	text, _ := files.ReadText(file) // The client reports a file that it cannot include.
+	options, inside := "[client]\n", false
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
+			inside = strings.HasPrefix(line, "["+group+"]")
+		} else if inside {
+			options += line + "\n"
+		}
+	}
+	return options
 }
 
 func (c Client) with(option, text string) Client {
@@ -130,30 +148,33 @@ func cells(output string) (rows [][]string) {
 	return rows
 }
 
-// Ask returns the rows of a query by column. It is asked once until something changes.
-func (c Client) Ask(ctx context.Context, query string) ([]map[string]string, error) {
-	return program.Remember(c.tool, c.options+query, func() (rows []map[string]string, err error) {
-		output, err := c.send(ctx, plainQuoting+query)
-		if err != nil {
-			return nil, &program.NotReady{Err: err}
+// Rows returns the rows of a statement, with every value as text.
+func (c Client) Rows(ctx context.Context, query string) (rows []*value.Dict, err error) {
+	output, err := c.send(ctx, plainQuoting+query)
+	if err != nil {
+		return nil, &program.NotReady{Err: err}
+	}
+	table := cells(output)
+	for i := 1; i < len(table); i++ {
+		row := &value.Dict{}
+		for column, cell := range table[i][:min(len(table[i]), len(table[0]))] {
+			row.Set(table[0][column], cell)
 		}
-		table := cells(output)
-		for i := 1; i < len(table); i++ {
-			row := map[string]string{}
-			for column, cell := range table[i][:min(len(table[i]), len(table[0]))] {
-				row[table[0][column]] = cell
-			}
-			rows = append(rows, row)
-		}
-		return rows, nil
-	})
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// Ask is Rows for a query that is asked once until something changes. The caller must not change the rows.
+func (c Client) Ask(ctx context.Context, query string) ([]*value.Dict, error) {
+	return program.Remember(c.tool, c.options+query, func() ([]*value.Dict, error) { return c.Rows(ctx, query) })
 }
 
 // Query runs the caller's own SQL, and describes the outcome as Salt does.
 func (c Client) Query(ctx context.Context, sql string) (*value.Dict, error) {
 	defer observed.Forget(c.tool.Env)
 	start := time.Now()
-	output, err := c.send(ctx, sql+"\n;\nSELECT ROW_COUNT();\n", "--quick")
+	output, err := c.send(ctx, strings.TrimPrefix(sql, "\ufeff")+"\n;\nSELECT ROW_COUNT();\n", "--quick")
 	table, elapsed := cells(output), time.Since(start)
 	if err != nil || len(table) < 2 {
 		return nil, cmp.Or(err, errors.New("The SQL ends inside a quote or a comment"))
@@ -201,7 +222,7 @@ func (d Database) Statement(verb string) string {
 func (c Client) Databases(ctx context.Context) (all []Database, err error) {
 	rows, err := c.Ask(ctx, "SELECT schema_name n, default_character_set_name s, default_collation_name c FROM information_schema.schemata ORDER BY 1")
 	for _, row := range rows {
-		all = append(all, Database{row["n"], row["s"], row["c"]})
+		all = append(all, Database{row.Text("n"), row.Text("s"), row.Text("c")})
 	}
 	return all, err
 }
@@ -213,4 +234,13 @@ func (c Client) Database(ctx context.Context, name string) (*Database, error) {
 		return &all[i], nil
 	}
 	return nil, err
+}
+
+// Tables returns the names of a database's tables.
+func (c Client) Tables(ctx context.Context, database string) (names []string, err error) {
+	rows, err := c.Ask(ctx, "SELECT table_name t FROM information_schema.tables WHERE table_schema = "+Text(database)+" ORDER BY 1")
+	for _, row := range rows {
+		names = append(names, row.Text("t"))
+	}
+	return names, err
 }

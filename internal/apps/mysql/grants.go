@@ -100,7 +100,7 @@ func (c Client) Grants(ctx context.Context, account Account) ([]string, error) {
 	all, err := program.Remember(c.tool, c.options+"grants", func() (map[string][]string, error) {
 		var sql strings.Builder
 		for _, row := range users {
-			sql.WriteString("SHOW GRANTS FOR " + Account{row["User"], row["Host"]}.SQL() + ";\n")
+			sql.WriteString("SHOW GRANTS FOR " + Account{row.Text("User"), row.Text("Host")}.SQL() + ";\n")
 		}
 		// Roles, and accounts that the server passes over, have no grants to show.
 		output, err := c.send(ctx, plainQuoting+sql.String(), "--force")

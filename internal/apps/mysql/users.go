@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"natron/internal/value"
 )
 
 const nativePlugin = "mysql_native_password"
@@ -50,28 +52,34 @@ func (c Credential) stored() (hash string, known bool) {
 }
 
 // Users returns the rows of mysql.user.
-func (c Client) Users(ctx context.Context) ([]map[string]string, error) {
+func (c Client) Users(ctx context.Context) ([]*value.Dict, error) {
 	return c.Ask(ctx, "SELECT User, Host, plugin, authentication_string FROM mysql.user")
 }
 
 // Examine reports whether an account exists, and whether it has a credential.
 func (c Client) Examine(ctx context.Context, account Account, credential Credential) (exists, matches bool, err error) {
 	users, err := c.Users(ctx)
-	i := slices.IndexFunc(users, func(row map[string]string) bool {
-		return row["User"] == account.User && strings.EqualFold(row["Host"], account.Host)
+	i := slices.IndexFunc(users, func(row *value.Dict) bool {
+		return row.Text("User") == account.User && strings.EqualFold(row.Text("Host"), account.Host)
 	})
 	if i < 0 {
 		return false, false, err
 	}
-	bySocket := strings.HasSuffix(users[i]["plugin"], "_socket")
+	bySocket := strings.HasSuffix(users[i].Text("plugin"), "_socket")
 	if credential.UnixSocket && credential.Empty() {
 		return true, bySocket, nil
 	} else if hash, known := credential.stored(); known {
-		return true, !bySocket && strings.EqualFold(users[i]["authentication_string"], hash), nil
+		return true, !bySocket && strings.EqualFold(users[i].Text("authentication_string"), hash), nil
 	}
 	// A salted hash is checked by logging in.
-	who, err := c.with("user", account.User).with("password", credential.Password).with("database", "information_schema").send(ctx, "SELECT CURRENT_USER()", "--skip-column-names")
-	return true, err == nil && users[i]["plugin"] == credential.Plugin && strings.TrimSpace(who) == account.String(), nil
+	who, err := c.LogIn(ctx, account.User, credential.Password)
+	return true, err == nil && users[i].Text("plugin") == credential.Plugin && who == account.String(), nil
+}
+
+// LogIn returns the account, as user@host, that a name and a password lead to.
+func (c Client) LogIn(ctx context.Context, user, password string) (string, error) {
+	who, err := c.with("user", user).with("password", password).In("information_schema").send(ctx, "SELECT CURRENT_USER()", "--skip-column-names")
+	return strings.TrimSpace(who), err
 }
 
 // SetUser runs CREATE or ALTER for an account.
@@ -80,7 +88,7 @@ func (c Client) SetUser(ctx context.Context, verb string, account Account, crede
 	if err = cmp.Or(credential.Check(), err); err != nil {
 		return err
 	}
-	mariaDB := strings.Contains(rows[0]["v"], "MariaDB")
+	mariaDB := strings.Contains(rows[0].Text("v"), "MariaDB")
 	hash, known := credential.stored()
 	method := Name(credential.Plugin)
 	switch bySocket := credential.UnixSocket && credential.Empty(); {

@@ -11,13 +11,14 @@ import (
 	"natron/internal/apps/program"
 	"natron/internal/job"
 	"natron/internal/release"
+	"natron/internal/system/observed"
 	"natron/internal/value"
 )
 
 // Place is where packages are, and how to run npm there.
 type Place struct {
 	Dir       string            `arg:"dir" doc:"The project's folder; without one, packages are global."`
-	User      string            `arg:"user" doc:"The user that runs npm."`
+	User      string            `arg:"user|runas" doc:"The user that runs npm."`
 	Registry  string            `arg:"registry,keyword" doc:"The registry to install from."`
 	Variables program.Variables `arg:"env,keyword" doc:"Environment variables for npm."`
 }
@@ -65,4 +66,41 @@ func Satisfier(installed *value.Dict, specification string) string {
 		}
 	}
 	return ""
+}
+
+// Install runs npm install, and returns its report, which counts what is added, removed and changed.
+func (p Place) Install(ctx context.Context, env *job.Env, dryRun bool, packages ...string) (*value.Dict, error) {
+	if !dryRun {
+		defer observed.Forget(env)
+	}
+	output, err := p.Tool(env).With("install", "--json").Flag("--dry-run", dryRun).With("--").Read(ctx, packages...)
+	if err != nil {
+		return nil, err
+	}
+	// The output of install scripts, and a dry run's list, come before the report.
+	parsed, err := value.ParseJSON([]byte(output[max(0, strings.LastIndex("\n"+output, "\n{")):]))
+	report, _ := parsed.(*value.Dict)
+	return report.Copy(), err
+}
+
+// Cached lists the keys in npm's cache: all of them, or those of one package.
+func (p Place) Cached(ctx context.Context, env *job.Env, name string) ([]string, error) {
+	if err := program.CheckNames(name); err != nil {
+		return nil, err
+	}
+	output, err := p.Tool(env).With("cache", "ls").Flag(name, name != "").Read(ctx)
+	return strings.FieldsFunc(output, func(r rune) bool { return r == '\n' }), err
+}
+
+// CleanCache empties the cache, which npm does only by force, or removes one package's keys.
+func (p Place) CleanCache(ctx context.Context, env *job.Env, name string, force bool) error {
+	tool := p.Tool(env).With("cache", "clean").Flag("--force", force).With("--")
+	if name == "" {
+		return tool.Do(ctx)
+	}
+	keys, err := p.Cached(ctx, env, name)
+	if len(keys) == 0 {
+		return err
+	}
+	return tool.Do(ctx, keys...)
 }

@@ -43,13 +43,13 @@ type Login struct {
 // Client talks to one database.
 type Client struct{ psql program.Tool }
 
-// Path returns where psql is, or "".
-func Path(ctx context.Context, env *job.Env) string {
-	if path := process.Which(env, "psql"); path != "" {
+// Path returns where one of PostgreSQL's programs is, or "".
+func Path(ctx context.Context, env *job.Env, name string) string {
+	if path := process.Which(env, name); path != "" {
 		return path
 	}
-	if folder := program.Setting(ctx, env, "postgres.bins_dir"); folder != "" && files.IsFile(folder+"/psql") {
-		return folder + "/psql"
+	if folder := program.Setting(ctx, env, "postgres.bins_dir"); folder != "" && files.IsFile(folder+"/"+name) {
+		return folder + "/" + name
 	}
 	return ""
 }
@@ -70,7 +70,7 @@ func (c Connection) Open(ctx context.Context, env *job.Env) Client {
 	if c.RunAs == "" && (host == "" || host[0] == '/') {
 		c.RunAs = "postgres"
 	}
-	psql := program.New(env, cmp.Or(Path(ctx, env), "psql"), "--quiet", "--no-psqlrc", "--no-password", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse").
+	psql := program.New(env, cmp.Or(Path(ctx, env, "psql"), "psql"), "--quiet", "--no-psqlrc", "--no-password", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse").
 		As(c.RunAs).Option("--username", setting(c.User, "user")).Option("--host", host).Option("--port", setting(c.Port, "port"))
 	// As an argument, a database name with = in it would be read as a connection string.
 	psql.CleanEnv, psql.Command.Env = true, []string{
@@ -171,6 +171,7 @@ const (
 		pg_tablespace_location(oid) "Location" FROM pg_tablespace`
 	Schemas    Catalog = `SELECT nspname "name", pg_get_userbyid(nspowner) "owner", nspacl "acl" FROM pg_namespace`
 	Extensions Catalog = `SELECT extname, extversion, extrelocatable, nspname schema_name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`
+	Languages  Catalog = `SELECT lanname FROM pg_language`
 	Available  Catalog = `SELECT name, default_version, installed_version, comment FROM pg_available_extensions`
 )
 

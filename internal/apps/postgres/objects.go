@@ -3,12 +3,8 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
-	"natron/internal/apps/program"
 	"natron/internal/args"
-	"natron/internal/job"
 	"natron/internal/release"
 	"natron/internal/value"
 )
@@ -49,7 +45,7 @@ func (c Client) AlterDatabase(ctx context.Context, name string, d Database) erro
 		}
 	}
 	if d.Owner != "" && d.OwnerRecurse {
-		if err := c.in(name).Exec(ctx, "BEGIN", fmt.Sprintf(handOver, Text(d.Owner)), "COMMIT"); err != nil {
+		if err := c.HandOver(ctx, name, d.Owner); err != nil {
 			return err
 		}
 	}
@@ -84,16 +80,16 @@ func SetTablespaceOption(name, option string, setting value.Value) string {
 
 // Extension is what can be set of an extension.
 type Extension struct {
-	Schema  string           `arg:"schema,keyword" doc:"The schema to hold the extension's objects."`
-	Version string           `arg:"ext_version,keyword" doc:"The version to install or upgrade to."`
-	_       args.Ignored     `arg:"if_not_exists"`
-	_       args.Unsupported `arg:"from_version"`
+	Schema  string       `arg:"schema,keyword" doc:"The schema to hold the extension's objects."`
+	Version string       `arg:"ext_version,keyword" doc:"The version to install or upgrade to."`
+	_       args.Ignored `arg:"if_not_exists"`
+	From    string       `arg:"from_version,keyword" doc:"The version of the loose objects to adopt, before PostgreSQL 13."`
 }
 
 // Statements returns what brings the extension about from its current row, which may be nil.
 func (e Extension) Statements(name string, current *value.Dict) (statements []string) {
 	if current == nil {
-		return []string{"CREATE EXTENSION " + Name(name) + clause("SCHEMA", Name, e.Schema) + clause("VERSION", Text, e.Version)}
+		return []string{"CREATE EXTENSION " + Name(name) + clause("SCHEMA", Name, e.Schema) + clause("VERSION", Text, e.Version) + clause("FROM", Text, e.From)}
 	}
 	if e.Schema != "" && current.Text("extrelocatable") == "t" && current.Text("schema_name") != e.Schema {
 		statements = append(statements, "ALTER EXTENSION "+Name(name)+" SET SCHEMA "+Name(e.Schema))
@@ -119,48 +115,12 @@ func (r Removal) Statement(name string) string {
 	return "DROP EXTENSION " + Name(name)
 }
 
-// Cluster is one of Debian's PostgreSQL instances.
-type Cluster struct {
-	Version     string `arg:"version,required" doc:"PostgreSQL's major version."`
-	Name        string `arg:"name" default:"main" doc:"The cluster's name."`
-	Port        string `arg:"port" doc:"The port to listen on."`
-	Locale      string `arg:"locale" doc:"The cluster's locale."`
-	Encoding    string `arg:"encoding" doc:"The cluster's character encoding."`
-	DataDir     string `arg:"datadir" doc:"The folder for the data."`
-	GroupAccess bool   `arg:"allow_group_access" doc:"Let the owner's group read the data."`
-	Checksums   bool   `arg:"data_checksums" doc:"Keep checksums of data pages."`
-	WALSize     string `arg:"wal_segsize" doc:"The size of a WAL segment in megabytes."`
+// DropLanguage drops a procedural language, which is usually an extension of the same name.
+func (c Client) DropLanguage(ctx context.Context, name string) error {
+	return c.Exec(ctx, "DROP EXTENSION IF EXISTS "+Name(name), "DROP LANGUAGE IF EXISTS "+Name(name))
 }
 
-// Key returns version/name.
-func (c Cluster) Key() string { return c.Version + "/" + c.Name }
-
-// Clusters describes every cluster by its Key.
-func Clusters(ctx context.Context, env *job.Env) (*value.Dict, error) {
-	listing, err := program.New(env, "pg_lsclusters").Ask(ctx, "--no-header")
-	clusters := &value.Dict{}
-	for line := range strings.Lines(listing) {
-		if f := strings.Fields(line); len(f) >= 7 {
-			port, _ := strconv.Atoi(f[2])
-			clusters.Set(f[0]+"/"+f[1], value.DictOf("port", port, "status", f[3], "user", f[4], "datadir", f[5], "log", f[6]))
-		}
-	}
-	return clusters, err
-}
-
-// Create makes the cluster.
-func (c Cluster) Create(ctx context.Context, env *job.Env) error {
-	if err := program.CheckNames(c.Version, c.Name); err != nil {
-		return err
-	}
-	tool := program.New(env, "pg_createcluster").Option("--port", c.Port).Option("--locale", c.Locale).Option("--encoding", c.Encoding).
-		Option("--datadir", c.DataDir).With(c.Version, c.Name, "--").
-		Flag("--allow-group-access", c.GroupAccess).Flag("--data-checksums", c.Checksums).Option("--wal-segsize", c.WALSize)
-	tool.KeepLocale = true // The machine's locale is the cluster's default.
-	return tool.Do(ctx)
-}
-
-// Remove deletes the cluster with its data.
-func (c Cluster) Remove(ctx context.Context, env *job.Env, stop bool) error {
-	return program.New(env, "pg_dropcluster").Flag("--stop", stop).Do(ctx, "--", c.Version, c.Name)
+// HandOver gives a role the schemas, tables, sequences and functions of a database.
+func (c Client) HandOver(ctx context.Context, database, owner string) error {
+	return c.in(database).Exec(ctx, "BEGIN", fmt.Sprintf(handOver, Text(owner)), "COMMIT")
 }

@@ -22,6 +22,11 @@ type Grant struct {
 	Schema      string        `arg:"prepend" default:"public" doc:"The schema of a table or sequence."`
 }
 
+const (
+	memberships = "SELECT pg_get_userbyid(roleid) g, pg_get_userbyid(member) m, admin_option a FROM pg_auth_members"
+	grantee     = "CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END"
+)
+
 // objects returns the privileges that the kind of object has, and a query for objects: each one's
 // name, its name in SQL and its access list.
 func (g Grant) objects() (privileges, query string) {
@@ -84,7 +89,7 @@ func (c Client) Regrant(ctx context.Context, g Grant, revoke bool) (statements [
 	if err != nil {
 		return nil, err
 	}
-	rows, err := c.ask(ctx, `SELECT name, target, (SELECT json_agg(json_build_array(CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END,
+	rows, err := c.ask(ctx, `SELECT name, target, (SELECT json_agg(json_build_array(`+grantee+`,
 		privilege_type, is_grantable)) FROM aclexplode(nullif(acl, '{}'))) held FROM (`+objects+") o (name, target, acl)")
 	kind := strings.ToUpper(g.Kind)
 	found := strings.EqualFold(g.Object, "ALL") && (kind == "TABLE" || kind == "SEQUENCE")
@@ -129,7 +134,7 @@ func (c Client) rejoin(ctx context.Context, g Grant, revoke bool) ([]string, err
 	if len(g.Privileges) > 0 {
 		return nil, errors.New("The privileges option should not be set for object_type group")
 	}
-	rows, err := c.ask(ctx, "SELECT pg_get_userbyid(roleid) g, pg_get_userbyid(member) m, admin_option a FROM pg_auth_members")
+	rows, err := c.ask(ctx, memberships)
 	held := slices.ContainsFunc(rows, func(row *value.Dict) bool {
 		return row.Text("g") == g.Object && row.Text("m") == g.Role && (revoke || !g.GrantOption || row.Text("a") == "t")
 	})
@@ -142,4 +147,31 @@ func (c Client) rejoin(ctx context.Context, g Grant, revoke bool) ([]string, err
 		return []string{"GRANT " + Name(g.Object) + " TO " + Name(g.Role) + " WITH ADMIN OPTION"}, nil
 	}
 	return []string{"GRANT " + Name(g.Object) + " TO " + Name(g.Role)}, nil
+}
+
+// Holders describes who has what on a grant's object: each role's privileges and whether it may
+// pass them on, or for a group each member and whether it may admit others.
+func (c Client) Holders(ctx context.Context, g Grant) (*value.Dict, error) {
+	holders := &value.Dict{}
+	if strings.EqualFold(g.Kind, "group") {
+		rows, err := c.ask(ctx, memberships)
+		for _, row := range rows {
+			if row.Text("g") == g.Object {
+				holders.Set(row.Text("m"), row.Text("a") == "t")
+			}
+		}
+		return holders, err
+	}
+	_, objects := g.objects()
+	if objects == "" {
+		return nil, fmt.Errorf("Invalid object_type: %s provided", g.Kind)
+	}
+	rows, err := c.ask(ctx, "SELECT "+grantee+" r, privilege_type p, is_grantable o FROM ("+objects+") o (name, target, acl), aclexplode(nullif(acl, '{}')) WHERE name = "+Text(g.Object))
+	for _, row := range rows {
+		if !holders.Has(row.Text("r")) {
+			holders.Set(row.Text("r"), &value.Dict{})
+		}
+		holders.Dict(row.Text("r")).Set(row.Text("p"), row.Text("o") == "t")
+	}
+	return holders, err
 }

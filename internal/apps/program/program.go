@@ -12,6 +12,8 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/system/accounts"
+	"natron/internal/system/files"
 	"natron/internal/system/observed"
 	"natron/internal/system/process"
 	"natron/internal/value"
@@ -63,6 +65,15 @@ func (t Tool) Flag(flag string, on bool) Tool {
 		return t.With(flag)
 	}
 	return t
+}
+
+// Owner returns the ownership of a file that only the tool's user is to read.
+func (t Tool) Owner(ctx context.Context) (files.Perms, error) {
+	if t.User == "" {
+		return files.Perms{}, nil
+	}
+	uid, err := accounts.Of(t.Env).UID(ctx, t.User)
+	return files.Perms{UID: &uid}, err
 }
 
 // Try runs the tool. A non-zero exit is a result, and a tool that cannot start is NotReady.

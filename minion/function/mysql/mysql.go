@@ -19,6 +19,22 @@ func Functions() []job.Function {
 		job.Query("mysql.version", "Returns the server's version.", version),
 		job.Query("mysql.status", "Returns the server's status variables.", status),
 		job.Define("mysql.query", "Runs SQL, and returns its rows or how many it changed.", query),
+		job.Define("mysql.file_query", "Runs a local or served file of SQL.", queryFile),
+		job.Query("mysql.showvariables", "Lists the session's variables.", show("SHOW VARIABLES")),
+		job.Query("mysql.showglobal", "Lists the server's variables.", show("SHOW GLOBAL VARIABLES")),
+		job.Query("mysql.processlist", "Lists the server's connections.", show("SHOW FULL PROCESSLIST")),
+		job.Query("mysql.get_master_status", "Returns the position of the binary log.", showOne("SHOW MASTER STATUS")),
+		job.Query("mysql.get_slave_status", "Describes the server as a replica.", showOne("SHOW SLAVE STATUS")),
+		job.Query("mysql.slave_lag", "Returns a replica's lag in seconds: -1 for no replica, -2 if it is not connected.", replicaLag),
+		job.Query("mysql.plugins_list", "Lists the plugins.", listPlugins),
+		job.Query("mysql.plugin_status", "Returns a plugin's status, or empty text.", pluginStatus),
+		job.Define("mysql.plugin_add", "Installs a plugin.", addPlugin),
+		job.Define("mysql.plugin_remove", "Uninstalls a plugin.", removePlugin),
+		job.Define("mysql.db_check", "Checks the tables of a database.", maintain("CHECK")),
+		job.Define("mysql.db_repair", "Repairs the tables of a database.", maintain("REPAIR")),
+		job.Define("mysql.db_optimize", "Optimizes the tables of a database.", maintain("OPTIMIZE")),
+		job.Query("mysql.user_info", "Returns an account's row of mysql.user, or None.", userInfo),
+		job.Query("mysql.verify_login", "Reports whether a name and a password can log in.", verifyLogin),
 		job.Query("mysql.db_list", "Lists the databases.", listDatabases),
 		job.Query("mysql.db_exists", "Reports whether a database exists.", databaseExists),
 		job.Query("mysql.db_get", "Returns a database's character set and collation, or False.", getDatabase),
@@ -52,14 +68,14 @@ func version(ctx context.Context, env *job.Env, a mysql.Connection) (value.Value
 	if len(rows) == 0 {
 		return answer(env, "", err)
 	}
-	return rows[0]["v"], nil
+	return rows[0].Text("v"), nil
 }
 
 func status(ctx context.Context, env *job.Env, a mysql.Connection) (value.Value, error) {
-	rows, err := a.Open(ctx, env).Ask(ctx, "SHOW STATUS")
+	rows, err := a.Open(ctx, env).Rows(ctx, "SHOW STATUS")
 	variables := &value.Dict{}
 	for _, row := range rows {
-		variables.Set(row["Variable_name"], row["Value"])
+		variables.Set(row.Text("Variable_name"), row.Text("Value"))
 	}
 	return variables, err
 }
@@ -106,12 +122,8 @@ func listTables(ctx context.Context, env *job.Env, a databaseArgs) (value.Value,
 	if found, err := client.Database(ctx, a.Name); found == nil {
 		return answer(env, false, err)
 	}
-	rows, err := client.Ask(ctx, "SELECT table_name t FROM information_schema.tables WHERE table_schema = "+mysql.Text(a.Name)+" ORDER BY 1")
-	names := &value.List{}
-	for _, row := range rows {
-		names.Append(row["t"])
-	}
-	return names, err
+	names, err := client.Tables(ctx, a.Name)
+	return value.ListFrom(names), err
 }
 
 func setDatabase(verb string) func(context.Context, *job.Env, databaseArgs) (value.Value, error) {
@@ -128,7 +140,7 @@ func listUsers(ctx context.Context, env *job.Env, a mysql.Connection) (value.Val
 	rows, err := a.Open(ctx, env).Users(ctx)
 	users := &value.List{}
 	for _, row := range rows {
-		users.Append(value.DictOf("User", row["User"], "Host", row["Host"]))
+		users.Append(value.DictOf("User", row.Text("User"), "Host", row.Text("Host")))
 	}
 	return users, err
 }

@@ -4,9 +4,11 @@ package npm
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"natron/internal/apps/npm"
 	"natron/internal/apps/program"
+	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/value"
 )
@@ -15,14 +17,18 @@ import (
 func Functions() []job.Function {
 	return job.Where(program.Installed("npm"),
 		job.Define("npm.list", "Describes the installed packages.", list),
-		job.Define("npm.install", "Installs packages, or a project's dependencies.", change("install")),
-		job.Define("npm.uninstall", "Uninstalls packages.", change("uninstall")),
+		job.Define("npm.install", "Installs packages, or a project's dependencies.", install),
+		job.Define("npm.uninstall", "Uninstalls packages.", uninstall),
+		job.Define("npm.cache_list", "Lists the keys in npm's cache.", listCache),
+		job.Define("npm.cache_clean", "Removes a package from the cache, or empties it.", cleanCache),
+		job.Define("npm.cache_path", "Returns the cache's folder.", cachePath),
 	)
 }
 
 type packageArgs struct {
 	Pkgs []string `arg:"pkg|pkgs" doc:"The packages."`
 	npm.Place
+	_ args.Ignored `arg:"depth|silent,keyword"`
 }
 
 func list(ctx context.Context, env *job.Env, a packageArgs) (value.Value, error) {
@@ -36,8 +42,35 @@ func list(ctx context.Context, env *job.Env, a packageArgs) (value.Value, error)
 	return chosen, err
 }
 
-func change(command string) func(context.Context, *job.Env, packageArgs) (value.Value, error) {
-	return func(ctx context.Context, env *job.Env, a packageArgs) (value.Value, error) {
-		return true, a.Tool(env).With(command, "--").Do(ctx, a.Pkgs...)
-	}
+type installArgs struct {
+	packageArgs
+	DryRun bool `arg:"dry_run,keyword" doc:"Only report what would change."`
+}
+
+func install(ctx context.Context, env *job.Env, a installArgs) (value.Value, error) {
+	return a.Install(ctx, env, a.DryRun, a.Pkgs...)
+}
+
+func uninstall(ctx context.Context, env *job.Env, a packageArgs) (value.Value, error) {
+	return true, a.Tool(env).With("uninstall", "--").Do(ctx, a.Pkgs...)
+}
+
+type cacheArgs struct {
+	Name string `arg:"path" doc:"One package, in place of all."`
+	npm.Place
+	Force bool `arg:"force,keyword" doc:"Needed to empty the whole cache."`
+}
+
+func listCache(ctx context.Context, env *job.Env, a cacheArgs) (value.Value, error) {
+	keys, err := a.Cached(ctx, env, a.Name)
+	return value.ListFrom(keys), err
+}
+
+func cleanCache(ctx context.Context, env *job.Env, a cacheArgs) (value.Value, error) {
+	return true, a.CleanCache(ctx, env, a.Name, a.Force)
+}
+
+func cachePath(ctx context.Context, env *job.Env, a npm.Place) (value.Value, error) {
+	output, err := a.Tool(env).Read(ctx, "config", "get", "cache")
+	return strings.TrimSpace(output), err
 }

@@ -16,7 +16,7 @@ import (
 // Functions returns the postgres family.
 func Functions() []job.Function {
 	roles := postgres.Roles(false)
-	return append(job.Where(func(ctx context.Context, env *job.Env) bool { return postgres.Path(ctx, env) != "" },
+	return append(job.Where(func(ctx context.Context, env *job.Env) bool { return postgres.Path(ctx, env, "psql") != "" },
 		job.Query("postgres.version", "Returns the server's version.", version),
 		job.Define("postgres.psql_query", "Returns the rows of a query, as dicts of text.", query),
 		job.Query("postgres.db_list", "Describes every database.", list(postgres.Databases)),
@@ -47,6 +47,18 @@ func Functions() []job.Function {
 		job.Query("postgres.is_available_extension", "Reports whether an extension can be installed.", exists(postgres.Available)),
 		job.Define("postgres.create_extension", "Installs or upgrades an extension.", createExtension),
 		job.Define("postgres.drop_extension", "Drops an extension.", dropExtension),
+		job.Query("postgres.get_installed_extension", "Describes an installed extension, or returns None.", get(postgres.Extensions)),
+		job.Query("postgres.get_available_extension", "Describes an extension that can be installed, or returns None.", get(postgres.Available)),
+		job.Query("postgres.language_list", "Lists the procedural languages of a database.", listLanguages),
+		job.Query("postgres.language_exists", "Reports whether a database has a language.", languageExists),
+		job.Define("postgres.language_create", "Installs a language.", createLanguage),
+		job.Define("postgres.language_remove", "Drops a language.", removeLanguage),
+		job.Query("postgres.schema_get", "Describes a schema, or returns None.", getSchema),
+		job.Define("postgres.tablespace_alter", "Changes a tablespace's name, owner or settings.", alterTablespace),
+		job.Define("postgres.owner_to", "Gives a role everything in a database.", handOver),
+		job.Query("postgres.datadir_exists", "Reports whether a data folder has been initialized.", dataDirExists),
+		job.Define("postgres.datadir_init", "Initializes a data folder.", createDataDir),
+		job.Query("postgres.privileges_list", "Describes who has which privileges on an object.", listPrivileges),
 		job.Query("postgres.has_privileges", "Reports whether a role has privileges on an object.", hasPrivileges),
 		job.Define("postgres.privileges_grant", "Grants privileges, and reports whether any was missing.", regrant(false)),
 		job.Define("postgres.privileges_revoke", "Revokes privileges, and reports whether any was held.", regrant(true)),
@@ -99,6 +111,13 @@ func exists(catalog postgres.Catalog) func(context.Context, *job.Env, named) (va
 			return job.Exit{Value: false, Code: 1}, nil
 		}
 		return found != nil, nil
+	}
+}
+
+func get(catalog postgres.Catalog) func(context.Context, *job.Env, named) (value.Value, error) {
+	return func(ctx context.Context, env *job.Env, a named) (value.Value, error) {
+		all, err := a.Open(ctx, env).List(ctx, catalog)
+		return value.Clone(all.Get(a.Name)), err
 	}
 }
 
@@ -178,118 +197,4 @@ func setRole(create, logsIn bool) func(context.Context, *job.Env, roleArgs) (val
 		}
 		return true, client.Exec(ctx, alter.Statements...)
 	}
-}
-
-type tablespaceArgs struct {
-	Name string `arg:"name,required" doc:"The tablespace."`
-	postgres.Tablespace
-	postgres.Connection
-}
-
-func createTablespace(ctx context.Context, env *job.Env, a tablespaceArgs) (value.Value, error) {
-	return true, a.Open(ctx, env).Exec(ctx, a.Create(a.Name)...)
-}
-
-type inDatabase struct {
-	In string `arg:"dbname,required" doc:"The database."`
-	postgres.Login
-}
-
-type schemaArgs struct {
-	inDatabase
-	Name  string `arg:"name,required" doc:"The schema."`
-	Owner string `arg:"owner" doc:"The role that owns a new schema."`
-}
-
-func listSchemas(ctx context.Context, env *job.Env, a inDatabase) (value.Value, error) {
-	all, err := a.OpenIn(ctx, env, a.In).List(ctx, postgres.Schemas)
-	return all.Clone(), err
-}
-
-func schemaExists(ctx context.Context, env *job.Env, a schemaArgs) (value.Value, error) {
-	a.Database = a.In
-	return exists(postgres.Schemas)(ctx, env, named{a.Name, postgres.Connection(a.Login)})
-}
-
-func createSchema(ctx context.Context, env *job.Env, a schemaArgs) (value.Value, error) {
-	return true, a.OpenIn(ctx, env, a.In).Exec(ctx, postgres.CreateSchema(a.Name, a.Owner))
-}
-
-func removeSchema(ctx context.Context, env *job.Env, a schemaArgs) (value.Value, error) {
-	return true, a.OpenIn(ctx, env, a.In).Exec(ctx, "DROP SCHEMA "+postgres.Name(a.Name))
-}
-
-type extensionArgs struct {
-	named
-	postgres.Extension
-}
-
-func createExtension(ctx context.Context, env *job.Env, a extensionArgs) (value.Value, error) {
-	client := a.Open(ctx, env)
-	current, err := client.Find(ctx, postgres.Extensions, a.Name)
-	if err != nil {
-		return nil, err
-	}
-	return true, client.Exec(ctx, a.Statements(a.Name, current)...)
-}
-
-type removalArgs struct {
-	named
-	postgres.Removal
-}
-
-func dropExtension(ctx context.Context, env *job.Env, a removalArgs) (value.Value, error) {
-	return true, a.Open(ctx, env).Exec(ctx, a.Statement(a.Name))
-}
-
-type grantArgs struct {
-	postgres.Grant
-	postgres.Connection
-}
-
-func hasPrivileges(ctx context.Context, env *job.Env, a grantArgs) (value.Value, error) {
-	statements, err := a.Open(ctx, env).Regrant(ctx, a.Grant, false)
-	return len(statements) == 0, err
-}
-
-func regrant(revoke bool) func(context.Context, *job.Env, grantArgs) (value.Value, error) {
-	return func(ctx context.Context, env *job.Env, a grantArgs) (value.Value, error) {
-		client := a.Open(ctx, env)
-		statements, err := client.Regrant(ctx, a.Grant, revoke)
-		if len(statements) == 0 {
-			return false, err
-		}
-		return true, client.Exec(ctx, statements...)
-	}
-}
-
-type clustersArgs struct {
-	Verbose bool `arg:"verbose" doc:"Describe each cluster."`
-}
-
-func listClusters(ctx context.Context, env *job.Env, a clustersArgs) (value.Value, error) {
-	clusters, err := postgres.Clusters(ctx, env)
-	if a.Verbose {
-		return clusters, err
-	}
-	return value.ListOf(clusters.Keys()...), err
-}
-
-func clusterExists(ctx context.Context, env *job.Env, a postgres.Cluster) (value.Value, error) {
-	clusters, err := postgres.Clusters(ctx, env)
-	return clusters.Has(a.Key()), err
-}
-
-func createCluster(ctx context.Context, env *job.Env, a postgres.Cluster) (value.Value, error) {
-	return true, a.Create(ctx, env)
-}
-
-type removeClusterArgs struct {
-	Version string `arg:"version,required" doc:"PostgreSQL's major version."`
-	Name    string `arg:"name" default:"main" doc:"The cluster's name."`
-	Stop    bool   `arg:"stop" doc:"Stop the cluster first."`
-}
-
-func removeCluster(ctx context.Context, env *job.Env, a removeClusterArgs) (value.Value, error) {
-	return true, postgres.Cluster{Version: a.Version, Name: a.Name}.Remove(ctx, env, a.Stop)
 }

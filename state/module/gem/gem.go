@@ -18,6 +18,8 @@ func Functions() []state.Function {
 	return []state.Function{
 		plans.Define("gem.installed", "Installs a gem.", installed),
 		plans.Define("gem.removed", "Uninstalls every version of a gem.", removed),
+		plans.Define("gem.sources_add", "Adds a repository of gems.", sourceAdded),
+		plans.Define("gem.sources_remove", "Removes a repository of gems.", sourceRemoved),
 	}
 }
 
@@ -48,4 +50,25 @@ func removed(ctx context.Context, env state.Env, a removedArgs) (state.Plan, err
 	}
 	uninstall := func(ctx context.Context) error { return a.Uninstall(ctx, env.Env, a.Name) }
 	return plans.Change(value.DictOf(a.Name, "Removed"), uninstall, "The gem %s would have been removed", "Gem was successfully removed.", a.Name), nil
+}
+
+type sourceArgs struct {
+	Name string `arg:"name" doc:"The repository's URL."`
+	gem.Place
+}
+
+func sourceAdded(ctx context.Context, env state.Env, a sourceArgs) (state.Plan, error) {
+	if sources, err := a.Sources(ctx, env.Env); err != nil || slices.Contains(sources, a.Name) {
+		return state.Unchanged("Gem source is already added."), err
+	}
+	return plans.Change(value.DictOf(a.Name, "Installed"), a.Tool(ctx, env.Env).Step("sources", "--add="+a.Name),
+		"The gem source %s would have been added.", "Gem source was successfully added.", a.Name), nil
+}
+
+func sourceRemoved(ctx context.Context, env state.Env, a sourceArgs) (state.Plan, error) {
+	if sources, err := a.Sources(ctx, env.Env); !slices.Contains(sources, a.Name) {
+		return state.Unchanged("Gem source is already removed."), err
+	}
+	return plans.Change(value.DictOf(a.Name, "Removed"), a.Tool(ctx, env.Env).Step("sources", "--remove="+a.Name),
+		"The gem source would have been removed.", "Gem source was successfully removed."), nil
 }

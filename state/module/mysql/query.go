@@ -48,8 +48,7 @@ func runFile(ctx context.Context, env state.Env, a runFileArgs) (state.Plan, err
 		if err != nil {
 			return "", err
 		}
-		sql, err := content.Read(ctx)
-		return strings.TrimPrefix(sql, "\ufeff"), err
+		return content.Read(ctx)
 	})
 }
 

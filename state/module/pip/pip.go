@@ -4,17 +4,12 @@ package pip
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"natron/internal/apps/pip"
-	"natron/internal/apps/program"
-	"natron/internal/args"
 	"natron/internal/release"
-	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -26,6 +21,7 @@ func Functions() []state.Function {
 	return []state.Function{
 		plans.Define("pip.installed", "Installs Python packages.", installed),
 		plans.Define("pip.removed", "Uninstalls a Python package.", removed),
+		plans.Define("pip.uptodate", "Upgrades every Python package.", upToDate),
 		managed, managed.Alias("virtualenv.manage"),
 	}
 }
@@ -33,6 +29,7 @@ func Functions() []state.Function {
 type installedArgs struct {
 	Name string    `arg:"name" doc:"The requirement, such as django >= 4.2."`
 	Pkgs *[]string `arg:"pkgs" doc:"Several requirements, in place of the name."`
+	Repo string    `arg:"repo" doc:"The URL to install from, in place of the name."`
 	pip.Options
 }
 
@@ -73,7 +70,7 @@ func install(ctx context.Context, env state.Env, o pip.Options, wanted []string)
 }
 
 func installed(ctx context.Context, env state.Env, a installedArgs) (state.Plan, error) {
-	requirements := *cmp.Or(a.Pkgs, &[]string{a.Name})
+	requirements := *cmp.Or(a.Pkgs, &[]string{cmp.Or(a.Repo, a.Name)})
 	if len(a.Files) > 0 || len(a.Editable) > 0 {
 		requirements = nil
 	} else if len(requirements) == 0 {
@@ -141,92 +138,36 @@ func (a installedArgs) wording(wanted, comments []string) wording {
 
 type removedArgs struct {
 	Name string `arg:"name" doc:"The package."`
-	pip.Place
-	_ args.Ignored     `arg:"proxy|timeout"`
-	_ args.Unsupported `arg:"requirements|log"`
+	pip.Removal
 }
 
 func removed(ctx context.Context, env state.Env, a removedArgs) (state.Plan, error) {
 	if have, err := a.List(ctx, env.Env, ""); have[pip.Key(a.Name)].Name == "" {
 		return state.Unchanged("Package is not installed."), err
 	}
-	return plans.Change(value.DictOf(a.Name, "Removed"), a.Tool(env.Env).Step("uninstall", "--yes", "--", a.Name),
-		"Package %s is set to be removed", "Package was successfully removed.", a.Name), nil
-}
-
-type virtualenvArgs struct {
-	Name string `arg:"name" doc:"The environment's folder."`
-	pip.Virtualenv
-	pip.Index
-	User      string            `arg:"user" doc:"The user that owns the environment."`
-	Cwd       string            `arg:"cwd" doc:"The folder to run pip in."`
-	Variables program.Variables `arg:"env_vars" doc:"Environment variables for pip."`
-	Pkgs      []string          `arg:"pip_pkgs" doc:"Requirements to install."`
-	Upgrade   bool              `arg:"pip_upgrade" doc:"Upgrade to the newest versions that fit."`
-	Ignore    bool              `arg:"pip_ignore_installed" doc:"Install over what is installed."`
-	Exists    string            `arg:"pip_exists_action" doc:"What pip does where a path exists: s, i, w or b."`
-	NoCache   bool              `arg:"pip_no_cache_dir" doc:"Use no cache."`
-	Cache     string            `arg:"pip_cache_dir|pip_download_cache" doc:"The folder for pip's cache."`
-	_         args.Ignored      `arg:"use_vt"`
-	_         args.Unsupported  `arg:"pip_download"`
-}
-
-func (a virtualenvArgs) options() pip.Options {
-	return pip.Options{
-		Place: pip.Place{BinEnv: a.Name, User: a.User, Cwd: a.Cwd, Variables: a.Variables}, Index: a.Index,
-		Upgrade: a.Upgrade, Ignore: a.Ignore, Exists: a.Exists, NoCache: a.NoCache, Cache: a.Cache,
-	}
-}
-
-func (a virtualenvArgs) hasPackages() bool { return len(a.Files) > 0 || len(a.Pkgs) > 0 }
-
-func virtualenv(ctx context.Context, env state.Env, a virtualenvArgs) (state.Plan, error) {
-	python := filepath.Join(a.Name, "bin/python")
-	if exists := files.Exists(python); !exists || a.Clear {
-		would, done := "created", "Created new virtualenv"
-		if a.Clear = exists; exists {
-			would, done = "cleared", "Cleared existing virtualenv"
-		}
-		return state.Plan{Preview: state.Would(value.DictOf("new", a.Name), "Virtualenv %s is set to be %s", a.Name, would), Apply: func(ctx context.Context) (state.Result, error) {
-			if err := a.Create(ctx, env.Env, a.Name, a.User); err != nil {
-				return state.Result{}, fmt.Errorf("Failed to create virtualenv: %w", err)
-			}
-			version, _ := program.New(env.Env, python).As(a.User).Read(ctx, "-V")
-			changes := value.DictOf("new", strings.TrimSpace(version))
-			return state.Done(changes, "%s", done), a.fill(ctx, env, changes)
-		}}, nil
-	}
-	var coming []string
-	if o := a.options(); a.hasPackages() {
-		have, err := o.List(ctx, env.Env, "")
-		if err != nil {
-			return state.Plan{}, err
-		}
-		wanted, _ := lacking(a.Pkgs, have, o)
-		coming = foresee(ctx, env, o, wanted, have)
-	}
-	if len(coming) == 0 {
-		return state.Settled("Virtualenv "+a.Name+" is already created", "virtualenv exists"), nil
-	}
-	preview := state.Would(value.DictOf("packages", value.DictOf("new", value.ListFrom(coming))), "Packages are set to be installed in virtualenv %s", a.Name)
-	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
-		changes := &value.Dict{}
-		return state.Done(changes, "virtualenv exists"), a.fill(ctx, env, changes)
-	}}, nil
-}
-
-// fill installs the environment's packages, and adds them to changes.
-func (a virtualenvArgs) fill(ctx context.Context, env state.Env, changes *value.Dict) error {
-	if !a.hasPackages() {
-		return nil
-	}
-	before, err := a.options().List(ctx, env.Env, "")
-	if err != nil {
+	uninstall := func(ctx context.Context) error {
+		_, err := a.Uninstall(ctx, env.Env, []string{a.Name})
 		return err
 	}
-	after, err := install(ctx, env, a.options(), a.Pkgs)
-	if added := after.Since(before); len(added) > 0 {
-		changes.Set("packages", value.DictOf("new", value.ListFrom(added), "old", value.ListFrom(before.Since(after))))
+	return plans.Change(value.DictOf(a.Name, "Removed"), uninstall, "Package %s is set to be removed", "Package was successfully removed.", a.Name), nil
+}
+
+type upToDateArgs struct {
+	Name string `arg:"name" doc:"A name for the state."`
+	pip.Place
+}
+
+func upToDate(ctx context.Context, env state.Env, a upToDateArgs) (state.Plan, error) {
+	upgrades, err := a.Upgrades(ctx, env.Env)
+	if len(upgrades) == 0 {
+		return state.Unchanged("System is already up-to-date."), err
 	}
-	return err
+	coming := &value.Dict{}
+	for _, upgrade := range upgrades {
+		coming.Set(upgrade.Name, plans.OldNew(upgrade.Version, upgrade.Latest))
+	}
+	return state.Plan{Preview: state.Would(coming, "System update will be performed"), Apply: func(ctx context.Context) (state.Result, error) {
+		changes, err := a.UpgradeAll(ctx, env.Env)
+		return state.Done(changes, "Upgrade successful."), err
+	}}, nil
 }

@@ -30,6 +30,9 @@ func Functions() []state.Function {
 		plans.Define("postgres_schema.absent", "Drops an empty schema.", schemaAbsent),
 		plans.Define("postgres_extension.present", "Installs or upgrades an extension.", extensionPresent),
 		plans.Define("postgres_extension.absent", "Drops an extension.", extensionAbsent),
+		plans.Define("postgres_language.present", "Installs a procedural language in a database.", languagePresent),
+		plans.Define("postgres_language.absent", "Drops a procedural language.", languageAbsent),
+		plans.Define("postgres_initdb.present", "Initializes a data folder.", dataDirPresent),
 		plans.Define("postgres_privileges.present", "Grants privileges on an object.", privilegesPresent),
 		plans.Define("postgres_privileges.absent", "Revokes privileges on an object.", privilegesAbsent),
 		plans.Define("postgres_cluster.present", "Ensures that a cluster exists, on Debian's layout.", clusterPresent),
@@ -243,4 +246,31 @@ func clusterAbsent(ctx context.Context, env state.Env, a postgres.Cluster) (stat
 	}
 	remove := func(ctx context.Context) error { return a.Remove(ctx, env.Env, true) }
 	return plans.Change(value.DictOf(a.Name, "Absent"), remove, "Cluster %s is set to be removed", "Cluster %s has been removed", a.Key()), nil
+}
+
+func dataDirPresent(_ context.Context, env state.Env, a postgres.DataDir) (state.Plan, error) {
+	if a.Exists() {
+		return state.Unchanged("Postgres data directory %s is already present", a.Path), nil
+	}
+	create := func(ctx context.Context) error { return a.Create(ctx, env.Env) }
+	return plans.Change(value.DictOf(a.Path, "Present"), create,
+		"Postgres data directory %s is set to be initialized", "Postgres data directory %s has been initialized", a.Path), nil
+}
+
+func languagePresent(ctx context.Context, env state.Env, a named) (state.Plan, error) {
+	client := a.Open(ctx, env.Env)
+	if current, err := client.Find(ctx, postgres.Languages, a.Name); err != nil || current != nil {
+		return state.Unchanged("Language %s is already installed", a.Name), err
+	}
+	return plans.Change(a.is("Present"), client.Step("CREATE LANGUAGE "+postgres.Name(a.Name)),
+		"Language %s is set to be installed", "Language %s has been installed", a.Name), nil
+}
+
+func languageAbsent(ctx context.Context, env state.Env, a named) (state.Plan, error) {
+	client := a.Open(ctx, env.Env)
+	if current, err := client.Find(ctx, postgres.Languages, a.Name); current == nil {
+		return state.Unchanged("Language %s is not present so it cannot be removed", a.Name), err
+	}
+	remove := func(ctx context.Context) error { return client.DropLanguage(ctx, a.Name) }
+	return plans.Change(a.is("Absent"), remove, "Language %s is set to be removed", "Language %s has been removed", a.Name), nil
 }
