@@ -120,7 +120,7 @@ func (t *Term) start(service *transport.Service) (err error) {
 	context.AfterFunc(t.ctx, stop)
 	handlers := t.minionHandlers()
 	maps.Copy(handlers, fileserver.NewService(t.Files.View).Handlers())
-	return service.Serve(t.ctx, handlers, t.Keys.HasAccepted, t.gone)
+	return service.Serve(t.ctx, transport.Listener{Handlers: handlers, Accepted: t.Keys.HasAccepted, Posted: t.Jobs.Posted, Gone: t.gone})
 }
 
 func (t *Term) stayLeader(ctx context.Context) error {

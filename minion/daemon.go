@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"natron/internal/job"
@@ -24,8 +25,11 @@ type Daemon struct {
 	called  chan struct{} // a master wants a hello
 	life    context.Context
 
+	redelivering sync.Mutex // a whole fleet does it at once
+
 	mu       sync.Mutex
-	known    map[string]bool // jobs from their arrival until the master has their return
+	known    map[string]int // jobs from their arrival until the master has their return
+	posted   map[string]transport.Outcome
 	work     sync.WaitGroup
 	lastOwn  time.Time
 	stopping atomic.Bool
@@ -83,7 +87,7 @@ func newDaemon(life context.Context, options Options) (*Daemon, error) {
 		return nil, err
 	}
 	d := &Daemon{Runner: runner, life: life, journal: journal(options.Config.DataPath("jobs")),
-		called: make(chan struct{}, 1), known: map[string]bool{}}
+		called: make(chan struct{}, 1), known: map[string]int{}, posted: map[string]transport.Outcome{}}
 	d.client = transport.NewClient(login, orders{d}, options.Log)
 	link.Caller = d.client
 	return d, nil
@@ -175,6 +179,7 @@ func (d *Daemon) hello(ctx context.Context, first bool) error {
 func (d *Daemon) drain(die context.CancelCauseFunc) {
 	d.mu.Lock()
 	d.stopping.Store(true)
+	d.redeliverAll()
 	d.mu.Unlock()
 	done := make(chan struct{})
 	go func() {
@@ -191,7 +196,7 @@ func (d *Daemon) drain(die context.CancelCauseFunc) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	for jid := range d.States() {
-		d.Kill(jid, 15)
+		d.Kill(jid, int(syscall.SIGTERM))
 	}
 	waitFor(2 * time.Second) // for the returns to be sent; the journal keeps those that are not
 	die(errors.New("the minion is stopping"))

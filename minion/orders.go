@@ -2,12 +2,7 @@ package minion
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"natron/internal/job"
 	"natron/transport"
@@ -17,6 +12,9 @@ import (
 type orders struct{ *Daemon }
 
 func (o orders) RollCall() {
+	o.mu.Lock()
+	o.redeliverAll()
+	o.mu.Unlock()
 	select {
 	case o.called <- struct{}{}:
 	default:
@@ -37,8 +35,9 @@ func (o orders) Probe(probe transport.Probe) {
 	report := transport.Report{Instance: o.client.Instance(), States: map[string]string{}}
 	states := o.States()
 	o.mu.Lock()
+	o.redeliver(probe.JIDs)
 	for _, jid := range probe.JIDs {
-		if o.known[jid] {
+		if o.known[jid] > 0 {
 			report.States[jid] = states[jid]
 		} else {
 			report.Unknown = append(report.Unknown, jid)
@@ -53,15 +52,21 @@ func (o orders) Probe(probe transport.Probe) {
 func (d *Daemon) take(jid string, work func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.known[jid] || d.stopping.Load() {
-		return
+	if _, posted := d.posted[jid]; !posted && d.known[jid] == 0 && !d.stopping.Load() {
+		d.follow(jid, work)
 	}
-	d.known[jid] = true
+}
+
+// follow does work for a job, which is known for as long as that lasts. It needs d.mu.
+func (d *Daemon) follow(jid string, work func()) {
+	d.known[jid]++
 	d.work.Go(func() {
 		work()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		delete(d.known, jid)
+		if d.known[jid]--; d.known[jid] == 0 {
+			delete(d.known, jid)
+		}
 	})
 }
 
@@ -92,6 +97,9 @@ func (d *Daemon) serve(order transport.Job, unreadable error) {
 	}
 	d.options.Log.Info("job started", "jid", jid, "function", request.Steps[0].Function, "user", request.User)
 	outcome := transport.OutcomeOf(d.Run(d.life, request))
+	if !durable && d.post(jid, outcome) {
+		return
+	}
 	var stored sync.WaitGroup
 	if durable {
 		stored.Go(func() { d.keep(jid, outcome) })
@@ -107,85 +115,4 @@ func (d *Daemon) serve(order transport.Job, unreadable error) {
 
 func refusal(format string, a ...any) transport.Outcome {
 	return transport.OutcomeOf(job.Failure(job.Errored, "ERROR: the job was not run, as "+format, a...))
-}
-
-func (d *Daemon) keep(jid string, outcome transport.Outcome) {
-	if err := d.journal.end(jid, outcome); err != nil {
-		d.options.Log.Warn("a job's result is in memory only until the master has it", "jid", jid, "error", err)
-	}
-}
-
-// deliver sends an outcome until the master has it or the daemon ends.
-func (d *Daemon) deliver(jid string, outcome transport.Outcome, onDisk bool) {
-	for !d.send(jid, outcome) {
-		if !onDisk {
-			d.keep(jid, outcome)
-			onDisk = true
-		}
-		if transport.Sleep(d.life, time.Second) != nil {
-			return
-		}
-	}
-	if onDisk {
-		d.journal.forget(jid)
-	}
-}
-
-// send reports whether the master has had its say on the outcome.
-func (d *Daemon) send(jid string, outcome transport.Outcome) bool {
-	returned := transport.Return{JID: jid, Outcome: outcome}
-	var err error
-	for ; len(returned.Outcome.Value) > transport.PartSize && err == nil; returned.Parts++ {
-		err = d.client.Call(d.life, transport.OpPart, transport.Part{JID: jid, Index: returned.Parts, Data: returned.Outcome.Value[:transport.PartSize]}, nil)
-		returned.Outcome.Value = returned.Outcome.Value[transport.PartSize:]
-	}
-	refused, final := errors.AsType[*transport.RemoteError](err)
-	if final && !strings.Contains(refused.Message, transport.SendAgain) {
-		returned = transport.Return{JID: jid, Outcome: transport.OutcomeOf(job.Failure(job.Errored,
-			"ERROR: the job ran and %s, but %v", outcome.Status, err))}
-	} else if err != nil {
-		return false
-	}
-	err = d.client.Call(d.life, transport.OpReturn, returned, nil)
-	if refused, final = errors.AsType[*transport.RemoteError](err); final && !strings.Contains(refused.Message, transport.SendAgain) {
-		d.options.Log.Warn("the master does not want a job's result", "jid", jid, "error", err)
-		return true
-	}
-	return err == nil
-}
-
-// masterClock tells the master's time without trusting this machine's calendar, which may be wrong
-// or be set by a job.
-type masterClock struct {
-	mu     sync.Mutex
-	known  bool
-	offset int64
-}
-
-// uptime also counts the time that the machine was suspended.
-func uptime() int64 {
-	var now unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &now); err != nil {
-		panic(fmt.Errorf("reading the clock: %w", err))
-	}
-	return now.Nano()
-}
-
-func (c *masterClock) set(now int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.known, c.offset = true, now-uptime()
-}
-
-// raise takes in a time that has certainly passed on the master.
-func (c *masterClock) raise(past int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.offset = max(c.offset, past-uptime())
-}
-
-func (c *masterClock) isBefore(deadline int64) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.known && uptime()+c.offset < deadline
 }

@@ -86,6 +86,7 @@ func serverOptions(options BrokerOptions, gate *gate) (*server.Options, error) {
 		ServerName: "master", Host: options.Host, Port: options.Port,
 		NoSigs: true, NoLog: true, DisableJetStreamBanner: true,
 		TLSConfig: clientTLS, TLS: true, TLSTimeout: loginTimeout.Seconds(), AuthTimeout: loginTimeout.Seconds(),
+		NoSublistCache:        true, // it holds 1,024 subjects, and each minion has its own
 		DisableShortFirstPing: true, PingInterval: time.Minute, MaxSubs: 256, MaxConn: 1 << 20,
 		CustomClientAuthentication: gate, AlwaysEnableNonce: true,
 		Accounts:      []*server.Account{server.NewAccount(fleetAccount), server.NewAccount(storeAccount), server.NewAccount(systemAccount)},

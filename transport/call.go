@@ -46,11 +46,10 @@ func (c *Client) Call(ctx context.Context, operation Operation, request, reply a
 	}
 }
 
-// Tell sends a message that has no reply, if there is a connection.
-func (c *Client) Tell(operation Operation, message any) {
-	if open, _, _ := c.current(); open != nil {
-		_ = open.conn.Publish(upSubject(c.login.ID, operation), Marshal(message)) // the master asks again
-	}
+// Tell sends a message that gets no reply, and reports whether there was a connection to send it on.
+func (c *Client) Tell(operation Operation, message any) bool {
+	open, _, _ := c.current()
+	return open != nil && open.conn.Publish(upSubject(c.login.ID, operation), Marshal(message)) == nil
 }
 
 func (c *Client) attempt(ctx context.Context, operation Operation, request []byte) ([]byte, error) {

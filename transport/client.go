@@ -120,6 +120,12 @@ func (c *Client) current() (*line, <-chan struct{}, error) {
 	return c.line, c.changed, c.lastErr
 }
 
+// IsConnected reports whether the client has a connection that it does not know to be lost.
+func (c *Client) IsConnected() bool {
+	open, _, _ := c.current()
+	return open != nil
+}
+
 // Stay keeps the client connected until ctx ends. Between attempts it waits up to longestWait, at
 // random, so that a fleet does not come back all at once.
 func (c *Client) Stay(ctx context.Context, longestWait time.Duration) {

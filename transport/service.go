@@ -41,31 +41,48 @@ func (b *Broker) NewService() (*Service, error) {
 // Gone says that an order found no daemon listening. JID is empty for a probe.
 type Gone struct{ ID, Instance, JID string }
 
-// Serve answers requests until Close, and calls every daemon to say hello. Accepted is asked about
-// the sender of each request.
-func (s *Service) Serve(ctx context.Context, handlers Handlers, accepted func(id string) bool, gone func(Gone)) error {
+// Listener is what a Service passes the minions' messages to. Only Handlers may block.
+type Listener struct {
+	Handlers Handlers
+	// Accepted is asked about the sender of each message.
+	Accepted func(id string) bool
+	// Posted is offered each return that wants no reply. One that it does not take goes to Handlers.
+	Posted func(id string, returned Return) bool
+	Gone   func(Gone)
+}
+
+// Serve answers requests until Close, and calls every daemon to say hello.
+func (s *Service) Serve(ctx context.Context, listener Listener) error {
 	_, err := s.conn.Subscribe(gonePrefix+">", func(message *nats.Msg) {
 		if parts := strings.Split(message.Subject[len(gonePrefix):], "."); len(parts) == 3 {
 			id, _ := IDOf(parts[0])
-			gone(Gone{ID: id, Instance: parts[1], JID: strings.TrimPrefix(parts[2], orderProbe)})
+			listener.Gone(Gone{ID: id, Instance: parts[1], JID: strings.TrimPrefix(parts[2], orderProbe)})
 		}
 	})
 	if err != nil {
 		return err
 	}
-	_, err = s.conn.Subscribe(upPrefix+"*.*", func(message *nats.Msg) {
-		token, operation, _ := strings.Cut(message.Subject[len(upPrefix):], ".")
-		if !isOwnInbox(token, message.Reply) {
-			message.Reply = ""
-		}
-		if id, ok := IDOf(token); ok && accepted(id) {
-			s.dispatch(ctx, handlers, id, Operation(operation), message)
-		}
-	})
-	if err != nil {
+	if _, err = s.conn.Subscribe(upPrefix+"*.*", func(message *nats.Msg) { s.receive(ctx, listener, message) }); err != nil {
 		return err
 	}
 	return s.conn.Publish(rollCall, nil)
+}
+
+func (s *Service) receive(ctx context.Context, listener Listener, message *nats.Msg) {
+	token, operation, _ := strings.Cut(message.Subject[len(upPrefix):], ".")
+	id, ok := IDOf(token)
+	if !ok || !listener.Accepted(id) {
+		return
+	}
+	if message.Reply == "" && Operation(operation) == OpReturn {
+		var returned Return
+		if wary().Unmarshal(message.Data, &returned) == nil && listener.Posted(id, returned) {
+			return
+		}
+	} else if !isOwnInbox(token, message.Reply) {
+		message.Reply = ""
+	}
+	s.dispatch(ctx, listener.Handlers, id, Operation(operation), message)
 }
 
 func (s *Service) dispatch(ctx context.Context, handlers Handlers, id string, operation Operation, message *nats.Msg) {

@@ -54,7 +54,9 @@ type Engine struct {
 	published int
 	ended     map[job.Status]int
 
-	reopening sync.Mutex // held while a late return is checked against the log
+	recalled map[string]recalledJob
+
+	recalling sync.Mutex // held while an ended job is read from the log
 }
 
 type openJob struct {
@@ -91,7 +93,8 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, writer: newWriter(options.Log, info.State.LastSeq), started: time.Now(),
-		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]int{}, ended: map[job.Status]int{}}
+		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]int{},
+		recalled: map[string]recalledJob{}, ended: map[job.Status]int{}}
 	var last checkpoint
 	after, err := scan(ctx, options.Log, checkpoints(), 0, func(found checkpoint) error {
 		last = found

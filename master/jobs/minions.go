@@ -2,9 +2,7 @@ package jobs
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"natron/internal/job"
@@ -96,7 +94,7 @@ func (e *Engine) Claim(ctx context.Context, id string, claim transport.Claim) (t
 	if standing.Outcome.Status == job.Running && (repeated || prompt) {
 		granted.Job = transport.Marshal(open.whole)
 	}
-	stored := e.writer.then(func() {})
+	stored := e.writer.barrier()
 	e.mu.Unlock()
 	return granted, stored.wait(ctx)
 }
@@ -109,124 +107,4 @@ func (e *Engine) Note(id, jid, note string) {
 	if open := e.byMinion[id][jid]; open != nil {
 		open.unfinished[id].note = fmt.Sprintf("%.*s", longest, note)
 	}
-}
-
-// upload is a large return on its way.
-type upload struct{ id, jid string }
-
-// Part stores a piece of a large return. It goes straight to disk, so its size costs no memory.
-func (e *Engine) Part(ctx context.Context, id string, part transport.Part) error {
-	if (part.Index+1)*transport.PartSize > e.options.MaxReturn || part.Index < 0 || len(part.Data) != transport.PartSize {
-		return fmt.Errorf("the result is larger than %d MiB (max_return_bytes)", e.options.MaxReturn>>20)
-	}
-	if err := e.options.Log.store.CheckRoom(len(part.Data)); err != nil {
-		return fmt.Errorf("%w: %w", err, transport.ErrTryLater)
-	}
-	var refusal error
-	err := e.withJob(ctx, id, part.JID, func(open *openJob) *commit {
-		key := upload{id, part.JID}
-		switch have := e.uploads[key]; {
-		case open.Minions[id].Final || part.Index < have:
-			return e.writer.then(func() {})
-		case part.Index > have:
-			refusal = ErrPartsMissing
-			return nil
-		}
-		e.uploads[key]++
-		return e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index})
-	})
-	return errors.Join(err, refusal)
-}
-
-// ErrPartsMissing has the minion send a large return from its start, as a new master needs.
-var ErrPartsMissing = errors.New(transport.SendAgain)
-
-// Return stores how a job ended on a minion. A return counts once, however often it arrives.
-func (e *Engine) Return(ctx context.Context, id string, returned transport.Return) error {
-	if err := e.options.Log.store.CheckRoom(len(returned.Outcome.Value)); err != nil {
-		return fmt.Errorf("%w: %w", err, transport.ErrTryLater)
-	}
-	var refusal error
-	err := e.withJob(ctx, id, returned.JID, func(open *openJob) *commit {
-		key := upload{id, returned.JID}
-		if open.Minions[id].Final {
-			return e.writer.then(func() {})
-		} else if returned.Parts != 0 && returned.Parts != e.uploads[key] {
-			refusal = ErrPartsMissing
-			return nil
-		}
-		delete(e.uploads, key)
-		result := Result{Minion: id, Outcome: checked(returned.Outcome), Parts: returned.Parts, Final: true}
-		e.change(open, result)
-		return e.writer.then(func() { e.fireReturn(open.Head, result) })
-	})
-	return errors.Join(err, refusal)
-}
-
-// checked holds a minion's outcome to what a minion can say of itself.
-func checked(outcome transport.Outcome) transport.Outcome {
-	if !outcome.Status.Ended() || outcome.Status > job.Expired || outcome.Status == job.Succeeded && outcome.Code != 0 {
-		outcome.Status = job.Failed
-	}
-	outcome.Outputter = fmt.Sprintf("%.32s", outcome.Outputter)
-	return outcome
-}
-
-// withJob calls act, under the lock, with a job that was sent to the minion, even one that has ended,
-// and waits for the commit that act returns.
-func (e *Engine) withJob(ctx context.Context, id, jid string, act func(*openJob) *commit) error {
-	e.mu.Lock()
-	open := e.open[jid]
-	if open == nil {
-		e.mu.Unlock()
-		// One at a time, and until it is on disk, so that each sees what the one before it wrote.
-		e.reopening.Lock()
-		defer e.reopening.Unlock()
-		var err error
-		if open, err = e.reopen(ctx, id, jid); err != nil {
-			return err
-		}
-		defer e.settle(open)
-	}
-	if open.Minions[id] == nil || open.Head.OnMaster {
-		e.mu.Unlock()
-		return fmt.Errorf("%.20s: %w", jid, ErrUnknownJob)
-	}
-	stored := act(open)
-	e.mu.Unlock()
-	if stored == nil {
-		return nil
-	}
-	return stored.wait(ctx)
-}
-
-// reopen brings a job back from the log. Unless it fails, it returns with the lock held.
-func (e *Engine) reopen(ctx context.Context, id, jid string) (*openJob, error) {
-	if err := e.writer.then(func() {}).wait(ctx); err != nil {
-		return nil, err
-	}
-	head, err := e.options.Log.Head(ctx, jid)
-	if err == nil && !slices.Contains(head.Targets, id) {
-		err = fmt.Errorf("%s: %w", jid, ErrUnknownJob)
-	}
-	var view *View
-	if err == nil {
-		view, err = e.options.Log.ViewOf(ctx, head, false)
-	}
-	if errors.Is(err, ErrUnknownJob) {
-		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w: %w", err, transport.ErrTryLater)
-	}
-	e.mu.Lock()
-	if e.open[jid] == nil {
-		e.track(&openJob{View: view, announced: true})
-	}
-	return e.open[jid], nil
-}
-
-func (e *Engine) settle(open *openJob) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.tidy(open)
 }

@@ -211,7 +211,7 @@ func (e *Engine) Cancel(ctx context.Context, jid string) ([]string, error) {
 		return nil, err
 	}
 	cancelled := e.cancelWaiting(open, "The job was cancelled before it started")
-	stored := e.writer.then(func() {})
+	stored := e.writer.barrier()
 	e.mu.Unlock()
 	return cancelled, stored.wait(ctx)
 }

@@ -19,6 +19,7 @@ const (
 func (e *Engine) makeRound(now time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.pruneRecalled(now)
 	followed := 0
 	for _, open := range e.open {
 		followed += len(open.unfinished)

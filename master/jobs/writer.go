@@ -76,6 +76,9 @@ func (w *writer) then(after func()) *commit {
 	return w.add(func(c *commit) { c.after = append(c.after, after) })
 }
 
+// barrier returns a commit that is done once all that was added so far is on disk.
+func (w *writer) barrier() *commit { return w.add(func(*commit) {}) }
+
 // run writes until ctx ends or a write fails. After a failure nothing is sure, so the caller must
 // start again from the log.
 func (w *writer) run(ctx context.Context) error {

@@ -1,0 +1,55 @@
+package minion
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"natron/transport"
+)
+
+// The small return of a job that only read is posted: sent without asking for an acknowledgement,
+// which would be a third of what a ping costs the master. The daemon keeps it, and delivers it in the
+// usual way at any sign that the master lacks it: a probe for the job, a new connection or a new master.
+const (
+	largestPosted = 4 << 10
+	mostPosted    = 32
+	// postedFor is longer than it takes to notice a dead connection, or for a master to probe.
+	postedFor = 2 * time.Minute
+)
+
+// post reports whether it has taken charge of the outcome.
+func (d *Daemon) post(jid string, outcome transport.Outcome) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(outcome.Value) > largestPosted || len(d.posted) >= mostPosted || d.stopping.Load() ||
+		!d.client.Tell(transport.OpReturn, transport.Return{JID: jid, Outcome: outcome}) {
+		return false
+	}
+	d.posted[jid] = outcome
+	time.AfterFunc(postedFor, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if d.client.IsConnected() {
+			delete(d.posted, jid)
+		}
+	})
+	return true
+}
+
+// redeliver sends the posted returns of some jobs again, one at a time. It needs d.mu.
+func (d *Daemon) redeliver(jids []string) {
+	for _, jid := range jids {
+		if outcome, posted := d.posted[jid]; posted {
+			delete(d.posted, jid)
+			d.follow(jid, func() {
+				d.redelivering.Lock()
+				defer d.redelivering.Unlock()
+				d.deliver(jid, outcome, false)
+			})
+		}
+	}
+}
+
+// redeliverAll needs d.mu.
+func (d *Daemon) redeliverAll() { d.redeliver(slices.Sorted(maps.Keys(d.posted))) }
