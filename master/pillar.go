@@ -79,11 +79,17 @@ type compilingForTarget struct{}
 // PillarOf returns the pillar that a minion is targeted by, and compiles it from the minion's stored
 // grains if it is not at hand.
 func (t *Term) PillarOf(ctx context.Context, id string) (*value.Dict, error) {
-	if known := t.Fleet.Pillar(id); known != nil {
-		return known.Dict()
+	encoded, err := t.targetPillar(ctx, id)
+	if err != nil {
+		return nil, err
 	}
-	if ctx.Value(compilingForTarget{}) != nil { // a pillar that targets by pillar, through the mine
-		return &value.Dict{}, nil
+	return encoded.Dict()
+}
+
+func (t *Term) targetPillar(ctx context.Context, id string) (value.Encoded, error) {
+	// A pillar that targets by pillar, through the mine, sees only those that are at hand.
+	if known := t.Fleet.Pillar(id); known != nil || ctx.Value(compilingForTarget{}) != nil {
+		return known, nil
 	}
 	env := t.MinionEnv(id, t.Fleet.Grains(id))
 	defer env.Job.Close()
@@ -93,5 +99,5 @@ func (t *Term) PillarOf(ctx context.Context, id string) (*value.Dict, error) {
 	}
 	encoded, err := value.Encode(data)
 	t.Fleet.SetPillar(id, encoded)
-	return data, err
+	return encoded, err
 }

@@ -12,78 +12,10 @@ import (
 	"time"
 
 	"natron/internal/job"
-	"natron/internal/target"
 	"natron/internal/value"
 	"natron/master/jobs"
-	"natron/master/keys"
-	"natron/state/pillar"
 	"natron/transport"
 )
-
-// Target is an expression that selects minions.
-type Target struct {
-	Expression string
-	Kind       string // glob by default
-	Delimiter  string
-}
-
-// TargetOf reads Salt's tgt and tgt_type, where a list of ids may be a real list.
-func TargetOf(expression value.Value, kind string) Target {
-	separator := ","
-	if _, isList := value.Items(expression); isList && strings.HasPrefix(kind, "compound") {
-		separator = " "
-	} else if isList && cmp.Or(kind, "glob") == "glob" {
-		kind = "list"
-	}
-	return Target{Expression: strings.Join(value.Strings(expression), separator), Kind: kind}
-}
-
-// Match returns the sorted accepted minions that a target selects, and the listed ids that are not accepted.
-func (t *Term) Match(ctx context.Context, to Target) (matched, unknown []string, err error) {
-	matcher, err := target.ParseDelimited(to.Kind, to.Expression, to.Delimiter, t.Config.Dict("nodegroups"))
-	if err != nil {
-		return nil, nil, err
-	}
-	candidates := slices.Compact(slices.Sorted(slices.Values(matcher.Listed)))
-	if matcher.Listed == nil {
-		candidates = t.Keys.IDs(keys.Accepted)
-	}
-	for _, id := range candidates {
-		minion := target.Minion{ID: id}
-		if !t.Keys.HasAccepted(id) {
-			unknown = append(unknown, id)
-			continue
-		}
-		if matcher.UsesGrains {
-			minion.Grains = t.Fleet.Grains(id)
-		}
-		if matcher.UsesPillar {
-			// Guessing would let "not I@role:db" hit a database.
-			if minion.Pillar, err = t.PillarOf(ctx, id); err != nil {
-				return nil, nil, fmt.Errorf("the target depends on the pillar of %s, which does not compile: %w", id, err)
-			}
-		}
-		if matcher.Matches(minion) {
-			matched = append(matched, id)
-		}
-	}
-	return matched, unknown, nil
-}
-
-// MatchForMinion is Match for a target that a minion chose. Pillar matches only exactly, or the minion
-// could guess others' secrets letter by letter, and an error quotes no pillar.
-func (t *Term) MatchForMinion(ctx context.Context, to Target) ([]string, error) {
-	to.Kind = target.ExactPillar(to.Kind)
-	const longest = 64 << 10
-	if len(to.Expression) > longest {
-		return nil, fmt.Errorf("the target is longer than %d KiB", longest>>10)
-	}
-	matched, _, err := t.Match(ctx, to)
-	if fault, ok := errors.AsType[*pillar.Error](err); ok {
-		return nil, errors.New("the target depends on a pillar that does not compile: " + fault.Public())
-	}
-	return matched, err
-}
 
 // Order is a job as an operator, a reaction or a peer asks for it.
 type Order struct {
@@ -157,16 +89,4 @@ func batchSize(batch string, minions int) (int, error) {
 		size = min(size, 100) * float64(minions) / 100
 	}
 	return max(1, int(size)), nil
-}
-
-// Selector returns the function by which permission rules find the minions of their targets. A
-// target that fails selects nobody.
-func (t *Term) Selector(ctx context.Context) func(compound string) []string {
-	return func(compound string) []string {
-		matched, _, err := t.Match(ctx, Target{Expression: compound, Kind: "compound"})
-		if err != nil {
-			t.Log.Warn("a permission rule is passed over", "error", err)
-		}
-		return matched
-	}
 }

@@ -31,6 +31,8 @@ func (p *parser) data(kind, expression, delimiter string) (predicate, error) {
 		}
 		lookup.compare = regexComparer()
 	}
+	key, _, _ := strings.Cut(expression, delimiter)
+	p.matcher.keys = append(p.matcher.keys, key)
 	if strings.HasPrefix(kind, "grain") {
 		p.matcher.UsesGrains = true
 		return func(m Minion) bool { return lookup.matches(m.Grains, expression, delimiter) }, nil

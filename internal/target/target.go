@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"natron/internal/glob"
@@ -26,12 +27,18 @@ type Matcher struct {
 	Listed []string
 
 	matches predicate
+	keys    []string // of the grains and pillar, at the top; "*" for any
 }
 
 type predicate func(Minion) bool
 
 // Matches reports whether the expression selects the minion.
 func (m *Matcher) Matches(minion Minion) bool { return m.matches(minion) }
+
+// Reads reports whether Matches may look at a top-level key of the grains or the pillar.
+func (m *Matcher) Reads(key string) bool {
+	return slices.ContainsFunc(m.keys, func(read string) bool { return read == key || read == "*" })
+}
 
 // MaxLength bounds an expression, with its nodegroups expanded.
 const MaxLength = 4 << 20
@@ -81,7 +88,7 @@ func (p *parser) parse(kind, expression, delimiter string) (predicate, error) {
 	case "grain", "grain_pcre", "pillar", "pillar_pcre", "pillar_exact":
 		return p.data(kind, expression, delimiter)
 	case "ipcidr":
-		p.matcher.UsesGrains = true
+		p.matcher.UsesGrains, p.matcher.keys = true, append(p.matcher.keys, "ipv4", "ipv6")
 		return subnet(expression)
 	case "nodegroup":
 		return p.nodegroup(expression)

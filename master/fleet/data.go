@@ -5,9 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"natron/internal/value"
 	"natron/transport"
@@ -28,10 +25,11 @@ func (f *Fleet) SetGrains(id string, grains value.Encoded) error {
 	if _, err := DecodeGrains(id, grains); err != nil {
 		return err
 	}
+	packed := f.packer.pack(grains)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if m := f.member(id); !bytes.Equal(m.grains, grains) {
-		m.grains = grains
+	if m := f.member(id); !bytes.Equal(m.grains, packed) {
+		m.grains = packed
 		f.grains.save(id, grains)
 	}
 	return nil
@@ -39,13 +37,19 @@ func (f *Fleet) SetGrains(id string, grains value.Encoded) error {
 
 // Grains returns a new copy of a minion's last grains, which hold at least its id.
 func (f *Fleet) Grains(id string) *value.Dict {
+	return f.SomeGrains(id, func(string) bool { return true })
+}
+
+// SomeGrains is Grains with only the wanted top-level keys, which is quicker.
+func (f *Fleet) SomeGrains(id string, wanted func(key string) bool) *value.Dict {
 	f.mu.RLock()
-	var encoded value.Encoded
+	var packed []byte
 	if m := f.members[id]; m != nil {
-		encoded = m.grains
+		packed = m.grains
 	}
 	f.mu.RUnlock()
-	grains, _ := DecodeGrains(id, encoded) // checked when they were set
+	grains, _ := f.packer.unpack(packed).Pick(wanted) // checked when they were set
+	grains.Set("id", id)
 	return grains
 }
 
@@ -79,58 +83,4 @@ func (f *Fleet) Run(ctx context.Context, log *slog.Logger) {
 			log.Warn("grains were not stored", "error", err)
 		}
 	}
-}
-
-const grainsFormat = 1
-
-type grainStore struct {
-	store  *transport.Store
-	bucket jetstream.KeyValue
-	wake   chan struct{}
-
-	mu      sync.Mutex
-	unsaved map[string]value.Encoded // nil deletes
-}
-
-func openGrainStore(ctx context.Context, store *transport.Store, load func(string, value.Encoded)) (*grainStore, error) {
-	bucket, err := store.Bucket(ctx, "grains")
-	if err != nil {
-		return nil, err
-	}
-	err = transport.EachEntry(ctx, bucket, func(key string, data []byte) error {
-		if id, ok := transport.IDOf(key); ok && len(data) > 0 && data[0] == grainsFormat {
-			load(id, data[1:])
-		}
-		return nil
-	})
-	return &grainStore{store: store, bucket: bucket, wake: make(chan struct{}, 1), unsaved: map[string]value.Encoded{}}, err
-}
-
-func (s *grainStore) save(id string, grains value.Encoded) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.unsaved[id] = grains
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *grainStore) flush(ctx context.Context) error {
-	s.mu.Lock()
-	unsaved := s.unsaved
-	s.unsaved = map[string]value.Encoded{}
-	s.mu.Unlock()
-	for id, grains := range unsaved {
-		err := s.store.CheckRoom(len(grains))
-		if grains == nil {
-			err = s.bucket.Purge(ctx, transport.Token(id))
-		} else if err == nil {
-			_, err = s.bucket.Put(ctx, transport.Token(id), append([]byte{grainsFormat}, grains...))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

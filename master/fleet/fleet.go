@@ -3,7 +3,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 type Fleet struct {
 	*transport.Service
 	grains *grainStore
+	packer packer
 
 	mu      sync.RWMutex
 	members map[string]*member
@@ -24,7 +24,7 @@ type Fleet struct {
 type member struct {
 	instance string // of the daemon that takes the jobs, or ""
 	cloned   time.Time
-	grains   value.Encoded
+	grains   []byte // packed
 	pillar   value.Encoded
 	pingers  []chan<- answer
 	turn     sync.Mutex
@@ -39,7 +39,7 @@ type answer struct {
 func New(ctx context.Context, store *transport.Store, service *transport.Service) (*Fleet, error) {
 	f := &Fleet{Service: service, members: map[string]*member{}}
 	var err error
-	f.grains, err = openGrainStore(ctx, store, func(id string, grains value.Encoded) { f.member(id).grains = grains })
+	f.grains, err = openGrainStore(ctx, store, func(id string, grains value.Encoded) { f.member(id).grains = f.packer.pack(grains) })
 	return f, err
 }
 
@@ -171,7 +171,7 @@ func (f *Fleet) Ping(ctx context.Context, ids []string, patience time.Duration) 
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for id := range maps.Keys(asked) {
+	for id := range asked {
 		if m := f.members[id]; m != nil {
 			m.pingers = slices.DeleteFunc(m.pingers, func(pinger chan<- answer) bool { return pinger == answers })
 		}

@@ -1,0 +1,45 @@
+package value
+
+import "strings"
+
+// Pick is Dict for a caller that reads few keys of a large dict: it decodes only the entries whose
+// text keys are wanted, and those whose keys are not text.
+func (e Encoded) Pick(wanted func(key string) bool) (*Dict, error) {
+	if len(e) == 0 || e[0] != tagDict {
+		return e.Dict()
+	}
+	d, picked := decoder{rest: string(e[1:])}, &Dict{}
+	for count := d.length(); count > 0 && d.err == nil; count-- {
+		if !strings.HasPrefix(d.rest, string(tagString)) {
+			key := d.value(1)
+			picked.Put(key, d.value(1))
+			continue
+		}
+		d.take(1)
+		if key := d.take(d.length()); wanted(key) {
+			picked.Set(key, d.value(1))
+		} else {
+			d.skip(1)
+		}
+	}
+	return picked, d.err
+}
+
+func (d *decoder) skip(depth int) {
+	if d.rest == "" || depth > MaxDepth || d.rest[0] < tagString || d.rest[0] > tagDict {
+		d.value(depth) // it is small, or damaged
+		return
+	}
+	tag := d.take(1)[0]
+	count := d.length()
+	switch tag {
+	case tagString, tagBytes:
+		d.take(count)
+		return
+	case tagDict:
+		count *= 2
+	}
+	for ; count > 0 && d.err == nil; count-- {
+		d.skip(depth + 1)
+	}
+}
