@@ -219,3 +219,21 @@ syslog.address: udp://%s
 			"\"it's; DROP TABLE jids\"|app/done|test.echo\n"
 	})
 }
+
+func TestMasterlessDaemonKeepsItsScheduleAndNoMaster(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	master := site.Master("master", "")
+	master.AwaitReady()
+	site.Write("salt/top.sls", "base: {'*': [mark]}\n")
+	site.Write("salt/mark.sls", "$SITE/marked:\n  file.managed: [contents: alone]\n")
+	for _, setting := range []string{"master_type: disable\n", "file_client: local\n"} {
+		site.Write("marked", "")
+		minion := master.Minion("web1", setting+rig.Roots+"schedule: {apply: {function: state.apply, seconds: 1}}\n")
+		site.Eventually("the schedule runs", func() bool { return site.Read("marked") == "alone\n" })
+		minion.Kill()
+	}
+	if keys := master.OK("salt-key"); strings.Contains(keys, "web1") {
+		t.Errorf("a masterless minion went to a master:\n%s", keys)
+	}
+}

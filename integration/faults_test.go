@@ -238,3 +238,20 @@ func TestFullDiskOnMinion(t *testing.T) {
 	master.OK("salt", "web1", "cmd.run", gated(site, "web1"))
 	ranOnce(site, "web1")
 }
+
+// The return of a job that only reads is sent once without an acknowledgement.
+func TestSmallReturnOutlivesALostConnection(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	master := site.Master("master", "gather_job_timeout: 1\n")
+	relay := master.Relay(-1)
+	minion := master.Minion("web1", fmt.Sprintf("master_port: %d\nlog_level: info\n", relay.Port))
+	master.AwaitUp("web1")
+	relay.Deafen()
+	jid := master.Async("-t", "1", "web1", "test.echo", "heard")
+	site.Eventually("the job runs", func() bool { return strings.Contains(minion.Log(), jid) })
+	master.AwaitStatuses(jid, "web1=lost")
+	relay.Cut()
+	master.AwaitStatuses(jid, "web1=succeeded")
+	site.Expect(master.Run("salt-run", "jobs.lookup_jid", jid), 0, "heard")
+}

@@ -14,11 +14,7 @@ func Call(ctx context.Context, options Options, request job.Request) (job.Outcom
 	if !Masterless(options.Config) {
 		return callWithMaster(ctx, options, request)
 	}
-	var err error
-	if options.Link, err = newLocalLink(options); err != nil {
-		return job.Outcome{}, err
-	}
-	runner, err := NewRunner(ctx, options)
+	runner, err := NewLocalRunner(ctx, options)
 	if err != nil {
 		return job.Outcome{}, err
 	}

@@ -3,8 +3,6 @@ package minion
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -12,14 +10,13 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/system/files"
-	"natron/internal/value"
 	"natron/transport"
 )
 
 // Daemon takes jobs from a master for one minion. A process may hold thousands.
 type Daemon struct {
 	*Runner
-	client  *transport.Client
+	client  *transport.Client // nil if it is masterless
 	journal journal
 	clock   masterClock
 	called  chan struct{} // a master wants a hello
@@ -56,6 +53,32 @@ func Serve(ctx context.Context, options Options) error {
 	if options.OnStart != nil {
 		options.OnStart(d.Runner)
 	}
+	var beside sync.WaitGroup
+	extend := func() {
+		for _, extension := range options.Extensions {
+			beside.Go(func() { extension(ctx, d) })
+		}
+	}
+	if d.client == nil {
+		d.serveAlone(ctx, extend)
+	} else if err := d.serveMaster(ctx, extend); err != nil {
+		return err
+	}
+	d.drain(die)
+	beside.Wait()
+	return nil
+}
+
+// serveAlone runs only the minion's own jobs, such as its schedule. It never connects to a master.
+func (d *Daemon) serveAlone(ctx context.Context, started func()) {
+	if _, err := d.RefreshPillar(ctx); err != nil {
+		d.options.Log.Error("the pillar does not compile", "error", err)
+	}
+	started()
+	<-ctx.Done()
+}
+
+func (d *Daemon) serveMaster(ctx context.Context, started func()) error {
 	undelivered, err := d.journal.open()
 	if err != nil {
 		return err
@@ -63,19 +86,16 @@ func Serve(ctx context.Context, options Options) error {
 	for jid, outcome := range undelivered {
 		d.take(jid, func() { d.deliver(jid, outcome, true) })
 	}
-	go d.client.Stay(life, d.Config().Seconds("acceptance_wait_time"))
-	var beside sync.WaitGroup
-	d.answerRollCalls(ctx, func() {
-		for _, extension := range options.Extensions {
-			beside.Go(func() { extension(ctx, d) })
-		}
-	})
-	d.drain(die)
-	beside.Wait()
+	go d.client.Stay(d.life, d.Config().Seconds("acceptance_wait_time"))
+	d.answerRollCalls(ctx, started)
 	return nil
 }
 
 func newDaemon(life context.Context, options Options) (*Daemon, error) {
+	if Masterless(options.Config) {
+		runner, err := NewLocalRunner(life, options)
+		return &Daemon{Runner: runner, life: life}, err
+	}
 	link := &RemoteLink{Resolved: true}
 	options.Link = link
 	runner, err := NewRunner(life, options)
@@ -112,67 +132,12 @@ func (d *Daemon) RunOwn(request job.Request, record bool) {
 	if outcome.Status != job.Succeeded {
 		d.options.Log.Warn("a job failed", "jid", request.JID, "function", request.Steps[0].Function, "user", request.User)
 	}
-	if !record && request.Returners == nil {
+	if d.client == nil || !record && request.Returners == nil {
 		return
 	}
 	if err := Record(d.life, d.client, request, outcome); err != nil {
 		d.options.Log.Warn("a result is not in the master's job history", "jid", request.JID, "error", err)
 	}
-}
-
-// answerRollCalls says hello after each connection and to each new master, and now and then besides,
-// which keeps the clocks in step.
-func (d *Daemon) answerRollCalls(ctx context.Context, started func()) {
-	const helloInterval, retryInterval = 30 * time.Minute, 5 * time.Second
-	for first, pause := true, helloInterval; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-d.called:
-		case <-time.After(pause):
-		}
-		err := d.hello(ctx, first)
-		if err != nil && ctx.Err() == nil {
-			d.options.Log.Warn("the master does not take this minion on", "error", err)
-			pause = retryInterval
-		} else if pause = helloInterval; err == nil && first {
-			first = false
-			started()
-		}
-	}
-}
-
-var errClone = errors.New("another daemon with the same id and key takes its jobs; a cloned machine needs an id and key of its own")
-
-func (d *Daemon) hello(ctx context.Context, first bool) error {
-	if first && d.pillar.last.Load() == nil {
-		// Before any job, as the pillar may hold minion_blackout.
-		_, err := d.RefreshPillar(ctx)
-		if _, answered := errors.AsType[*transport.RemoteError](err); answered {
-			d.options.Log.Error("the pillar does not compile", "error", err)
-		} else if err != nil {
-			return err
-		}
-	}
-	if d.options.Prepare != nil {
-		if err := d.options.Prepare(ctx, d.Runner); err != nil {
-			return err
-		}
-	}
-	grains, err := value.Encode(d.Grains())
-	if err != nil {
-		return err
-	}
-	running := slices.Collect(maps.Keys(d.States()))
-	welcome, err := d.Greet(ctx, d.client, transport.Hello{Instance: d.client.Instance(), Grains: grains, Started: first,
-		Running: running[:min(len(running), transport.MaxBatch)]})
-	if err != nil {
-		return err
-	} else if welcome.Clone {
-		return errClone
-	}
-	d.clock.set(welcome.Now)
-	return nil
 }
 
 // drain lets running jobs finish, so that a state that restarts the minion still returns.

@@ -19,18 +19,13 @@ func Masterless(settings *config.Config) bool {
 // localLink serves a masterless minion from its own trees.
 type localLink struct{ source *fileserver.Source }
 
-func newLocalLink(options Options) (Link, error) {
-	source, err := fileserver.NewSource(options.Config, options.Process, nil)
-	source.Log = options.Log
-	return localLink{source}, err
-}
-
 // NewLocalRunner is NewRunner for a minion that uses its own trees. It sets options.Link itself.
 func NewLocalRunner(ctx context.Context, options Options) (*Runner, error) {
-	var err error
-	if options.Link, err = newLocalLink(options); err != nil {
+	source, err := fileserver.NewSource(options.Config, options.Process, nil)
+	if err != nil {
 		return nil, err
 	}
+	source.Log, options.Link = options.Log, localLink{source}
 	return NewRunner(ctx, options)
 }
 

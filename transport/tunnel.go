@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -55,7 +56,7 @@ func (t *tunnel) watch() {
 			return
 		case <-time.After(time.Second):
 		}
-		if _, err := t.conn.Request(t.peer, nil, time.Second); err == nats.ErrNoResponders || t.conn.IsClosed() { //nolint:errorlint // returned as it is
+		if _, err := t.conn.Request(t.peer, nil, time.Second); errors.Is(err, nats.ErrNoResponders) || t.conn.IsClosed() {
 			t.Close()
 		}
 	}

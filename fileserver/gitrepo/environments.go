@@ -91,7 +91,7 @@ func (r *Remote) Envs(refs Refs) (envs []string) {
 		mapped[options.Text("ref")] = true
 		envs = append(envs, name)
 	}
-	for ref := range maps.Keys(refs) {
+	for ref := range refs {
 		if kind, name, _ := strings.Cut(ref, "/"); slices.Contains(r.refTypes(), kind) && !mapped[name] {
 			envs = append(envs, name)
 		}

@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -85,11 +86,7 @@ func (o origin) access(folder string) (options, variables []string, err error) {
 		options = append(options, "-c", "credential.helper=", "-c", "credential."+o.site+".helper="+credentialHelper)
 		variables = append(variables, "NATRON_GIT_USER="+o.user, "NATRON_GIT_PASSWORD="+o.password)
 	}
-	ssh := os.Getenv("GIT_SSH_COMMAND")
-	if ssh == "" {
-		ssh = "ssh"
-	}
-	ssh += " -o ConnectTimeout=20 -o ServerAliveInterval=20 -o PreferredAuthentications=publickey"
+	ssh := cmp.Or(os.Getenv("GIT_SSH_COMMAND"), "ssh") + " -o ConnectTimeout=20 -o ServerAliveInterval=20 -o PreferredAuthentications=publickey"
 	if o.privkey != "" {
 		ssh += " -o IdentitiesOnly=yes -i " + process.Quote(o.privkey)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 )
 
 // Relay passes connections on to a master, and stalls each transfer at a chosen point.
@@ -16,6 +17,7 @@ type Relay struct {
 	mu      sync.Mutex
 	allowed int // negative for no limit
 	conns   []net.Conn
+	deaf    atomic.Bool
 }
 
 // Relay listens on every address, and stalls after some bytes from the master.
@@ -54,7 +56,7 @@ func (r *Relay) pass(minion net.Conn, port int) {
 	r.conns = append(r.conns, minion, master)
 	r.mu.Unlock()
 	go func() {
-		_, _ = io.Copy(master, minion)
+		_, _ = io.Copy(upstream{r, master}, minion)
 		master.Close()
 	}()
 	_, _ = io.Copy(metered{r, minion}, master)
@@ -82,6 +84,21 @@ func (m metered) Write(data []byte) (int, error) {
 	return m.to.Write(data)
 }
 
+// Deafen drops all that minions send, until Cut.
+func (r *Relay) Deafen() { r.deaf.Store(true) }
+
+type upstream struct {
+	relay *Relay
+	to    io.Writer
+}
+
+func (u upstream) Write(data []byte) (int, error) {
+	if u.relay.deaf.Load() {
+		return len(data), nil
+	}
+	return u.to.Write(data)
+}
+
 // Cut breaks the connections, and lets new ones run freely.
 func (r *Relay) Cut() {
 	r.mu.Lock()
@@ -90,4 +107,5 @@ func (r *Relay) Cut() {
 		conn.Close()
 	}
 	r.conns, r.allowed = nil, -1
+	r.deaf.Store(false)
 }

@@ -3,6 +3,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,12 +72,7 @@ func (e *Env) WithPillar(pillar *value.Dict) *Env {
 
 // DefaultSaltenv returns the environment that a salt:// URL means when it names none.
 func (e *Env) DefaultSaltenv() string {
-	for _, name := range []string{e.Saltenv, e.Config.Text("saltenv")} {
-		if name != "" {
-			return name
-		}
-	}
-	return "base"
+	return cmp.Or(e.Saltenv, e.Config.Text("saltenv"), "base")
 }
 
 // Call runs an execution function, and returns its value without any exit code.

@@ -43,6 +43,9 @@ func (c *call) execute(client master.Client, chunk *value.Dict) (value.Value, er
 	if strings.HasPrefix(kind, "local") {
 		return c.onMinions(client, kind, steps, chunk, full)
 	}
+	if len(steps) > 1 {
+		return nil, badRequest("the client '%s' takes one function", kind)
+	}
 	take("timeout")
 	steps[0].Call.Keywords.Update(chunk)
 	return c.onMaster(client, kind, steps[0], full)

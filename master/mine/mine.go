@@ -35,6 +35,7 @@ type stored struct {
 type mine struct {
 	term   *master.Term
 	bucket jetstream.KeyValue
+	turns  sync.Map // a *sync.Mutex by id, held while the minion's data changes
 
 	mu       sync.RWMutex
 	byMinion map[string]map[string]entry // an inner map never changes
@@ -88,7 +89,9 @@ func (m *mine) entries(id string) map[string]entry {
 
 // set takes "clear", "delete" (a list of names) and "set" (by name: data, allow_tgt, allow_tgt_type).
 func (m *mine) set(ctx context.Context, id string, request *value.Dict) (value.Value, error) {
-	defer m.term.Fleet.Turn(id + "/mine")()
+	turn, _ := m.turns.LoadOrStore(id, &sync.Mutex{})
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
 	old, entries := m.entries(id), map[string]entry{}
 	if request.Get("clear") != true {
 		maps.Copy(entries, old)

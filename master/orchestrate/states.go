@@ -145,7 +145,8 @@ func planState(_ context.Context, env state.Env, a stateArgs) (state.Plan, error
 }
 
 func (a stateArgs) result(r ran, dry bool) state.Result {
-	shown := r.those(func(id string) bool { return r.failed(id) || hasChanges(r.outcomes[id].Value) })
+	isShown := func(id string) bool { return r.failed(id) || hasChanges(r.outcomes[id].Value) }
+	shown := r.those(isShown)
 	result := state.Result{Status: state.Succeeded, Comment: "States ran successfully.", Extra: value.DictOf("__jid__", r.jid)}
 	if len(shown) > 0 {
 		result.Changes = value.DictOf("out", "highstate", "ret", r.values(shown))
@@ -154,7 +155,7 @@ func (a stateArgs) result(r ran, dry bool) state.Result {
 			result.Status = state.Pending
 		}
 	}
-	if quiet := r.those(func(id string) bool { return !slices.Contains(shown, id) }); len(quiet) > 0 {
+	if quiet := r.those(func(id string) bool { return !isShown(id) }); len(quiet) > 0 {
 		result.Comment += fmt.Sprintf(" No changes made to %s.", strings.Join(quiet, ", "))
 	}
 	if failed := r.those(func(id string) bool { return r.failed(id) && !a.mayFail(id) }); len(failed) > a.AllowFail {

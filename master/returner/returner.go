@@ -48,18 +48,15 @@ type outbox struct {
 	waiting *events.Queue
 }
 
-// Names lists the returners that the master has.
-func Names() []string { return job.MasterReturners() }
-
 // Start begins to pass things on.
 func Start(term *master.Term) error {
 	forEvents, forJobs := term.Config.Strings("event_return"), slices.Concat(term.Config.Strings("master_job_cache"), term.Config.Strings("ext_job_cache"))
 	for _, name := range slices.Concat(forEvents, forJobs) {
-		if name != "" && name != "local_cache" && !slices.Contains(Names(), name) {
-			return fmt.Errorf("%s: there is no returner '%s'; Natron has %s", term.Config.Text("conf_file"), name, strings.Join(Names(), ", "))
+		if name != "" && name != "local_cache" && !slices.Contains(job.MasterReturners(), name) {
+			return fmt.Errorf("%s: there is no returner '%s'; Natron has %s", term.Config.Text("conf_file"), name, strings.Join(job.MasterReturners(), ", "))
 		}
 	}
-	for _, name := range Names() {
+	for _, name := range job.MasterReturners() {
 		o := &outbox{term: term, name: name, waiting: events.NewQueue(64 << 20), stream: func(ctx context.Context) (jetstream.Stream, error) {
 			return term.Store.CreateOrUpdateStream(ctx, jetstream.StreamConfig{Name: "OUTBOX_" + name, Subjects: []string{transport.Outbox(name)},
 				MaxBytes: maxWaiting, Replicas: term.Store.Replicas, AllowDirect: true})

@@ -131,8 +131,9 @@ func watch(ctx context.Context, daemon *minion.Daemon, name string, definition v
 		}
 		lastPoll = time.Now()
 		for _, data := range events {
-			suffix, _ := data.Delete("tag")
-			err = errors.Join(err, daemon.SendEvent(ctx, "salt/beacon/"+env.ID+"/"+name+"/"+value.DictOf("tag", suffix).Text("tag"), data))
+			tag := "salt/beacon/" + env.ID + "/" + name + "/" + data.Text("tag")
+			data.Delete("tag")
+			err = errors.Join(err, daemon.SendEvent(ctx, tag, data))
 		}
 		if err != nil && err.Error() != reported && ctx.Err() == nil {
 			reported = err.Error()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math/bits"
 	"path/filepath"
 	"slices"
@@ -93,7 +92,7 @@ func (n *inotify) add(path, root string) error {
 func (n *inotify) poll(context.Context, *job.Env) (events []*value.Dict, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	buffer := make([]byte, 64<<10)
+	buffer, seen := make([]byte, 4<<10), map[[2]string]bool{}
 	for size, _ := unix.Read(n.fd, buffer); size > 0; size, _ = unix.Read(n.fd, buffer) {
 		for rest := buffer[:size]; len(rest) > 0; {
 			var header unix.InotifyEvent
@@ -102,14 +101,18 @@ func (n *inotify) poll(context.Context, *job.Env) (events []*value.Dict, err err
 			rest = rest[unix.SizeofInotifyEvent+header.Len:]
 			event, fault := n.event(header, name)
 			err = errors.Join(err, fault)
-			if event != nil && (!n.coalesce || !slices.ContainsFunc(events, func(old *value.Dict) bool { return value.Equal(old, event) })) {
-				events = append(events, event)
+			if key := [2]string{event.Text("path"), event.Text("change")}; event != nil && !seen[key] {
+				events, seen[key] = append(events, event), n.coalesce
 			}
 		}
 	}
 	// A watch ends with its file, which an editor replaces; the new file gets a new one.
+	rooted := map[string]bool{}
+	for _, at := range n.watches {
+		rooted[at.root] = rooted[at.root] || at.path == at.root
+	}
 	for root := range n.settings.Named() {
-		if !slices.Contains(slices.Collect(maps.Values(n.watches)), watched{root, root}) && n.fd >= 0 {
+		if !rooted[root] && n.fd >= 0 {
 			err = errors.Join(err, n.add(root, root))
 		}
 	}

@@ -14,22 +14,17 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/minion"
-	"natron/minion/beacon"
-	"natron/minion/function"
-	"natron/minion/function/mine"
 	"natron/minion/grains"
-	"natron/minion/schedule"
-	"natron/state/custom"
 )
 
 type callOptions struct {
-	common                 commonFlags
-	output                 outputFlags
-	tally                  output.Tally
-	local, grains, doc     bool
-	id, master, returners  string
-	fileRoots, pillarRoots []string
-	verbatim               []string
+	common                         commonFlags
+	output                         outputFlags
+	tally                          output.Tally
+	local, grains, doc, unrecorded bool
+	id, master, returners          string
+	fileRoots, pillarRoots         []string
+	verbatim                       []string
 }
 
 func callCommand() *cobra.Command {
@@ -62,25 +57,20 @@ func callCommand() *cobra.Command {
 	flags.StringSliceVar(&o.verbatim, "no-parse", nil, "`keywords` whose values stay text")
 	flags.BoolVar(&o.tally.Passthrough, "retcode-passthrough", false, "exit with the function's own code")
 	addChangesFlag(command, &o.tally)
-	for _, name := range []string{"refresh-grains-cache", "no-return-event"} {
-		flags.Bool(name, false, "accepted for Salt's sake")
-		_ = flags.MarkHidden(name)
-	}
-	flags.IntP("timeout", "t", 0, "accepted for Salt's sake")
-	_ = flags.MarkHidden("timeout")
+	flags.BoolVar(&o.unrecorded, "no-return-event", false, "keep the result out of the master's job history")
+	acceptForSalt(flags, "refresh-grains-cache", "timeout,t=")
 	o.common.add(command)
 	o.output.add(command)
 	return command
-}
-
-func addChangesFlag(command *cobra.Command, tally *output.Tally) {
-	command.Flags().BoolVar(&tally.OnChanges, "exit-on-changes", false, "exit with 3 if nothing failed and a state changed or would change")
 }
 
 func (o *callOptions) overrides() *value.Dict {
 	overrides := &value.Dict{}
 	if o.local {
 		overrides.Update(value.DictOf("file_client", "local", "local", true))
+	}
+	if o.unrecorded {
+		overrides.Set("no_return_event", true)
 	}
 	for key, text := range map[string]string{"id": o.id, "master": o.master} {
 		if text != "" {
@@ -130,22 +120,4 @@ func (o *callOptions) run(ctx context.Context, words []string) error {
 	}
 	o.tally.Add(outcome)
 	return exitWith(o.tally.Status(), "")
-}
-
-// minionOptions puts together a minion of this machine. The caller's way of running it sets Link.
-func minionOptions(common *commonFlags, settings *config.Config, logFile string) (minion.Options, error) {
-	log, err := common.logger(settings, logFile)
-	functions, process := custom.Functions(function.Builtin()), &job.Store{}
-	return minion.Options{
-		Config:    settings,
-		Functions: functions,
-		Grains: func(ctx context.Context, settings *config.Config) (*value.Dict, error) {
-			machine := grains.Machine(settings)
-			custom.AddGrains(ctx, job.Env{Config: settings, Grains: machine, Functions: functions, Log: log, Process: process})
-			return grains.Complete(machine, settings)
-		},
-		Extensions: []minion.Extension{mine.KeepFresh, schedule.Run, beacon.Run},
-		Process:    process,
-		Log:        log,
-	}, err
 }

@@ -49,8 +49,7 @@ func copyCommand() *cobra.Command {
 		},
 	}
 	command.Flags().Float64VarP(&timeout, "timeout", "t", 0, "the `seconds` that a minion may be out of reach")
-	command.Flags().BoolP("chunked", "C", false, "accepted for Salt's sake; folders need no flag")
-	command.Flags().BoolP("no-compression", "n", false, "accepted for Salt's sake")
+	acceptForSalt(command.Flags(), "chunked,C", "no-compression,n")
 	targets.add(command)
 	flags.add(command)
 	return command

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"os/user"
 	"slices"
-	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -71,14 +70,14 @@ func checkUser(settings *config.Config) error {
 	if os.Geteuid() != 0 || name == "root" {
 		return nil
 	}
-	if account, err := user.Lookup(name); err == nil && account.Uid == strconv.Itoa(0) {
+	if account, err := user.Lookup(name); err == nil && account.Uid == "0" {
 		return nil
 	}
 	return fmt.Errorf("'user: %s' is set, and Natron does not change its own user: start it as %[1]s (User=%[1]s in its unit), or remove the setting", name)
 }
 
 func daemonLog(settings *config.Config) string {
-	if file := settings.Text("log_file"); file != "" && file != "/dev/null" {
+	if file := settings.Text("log_file"); file != os.DevNull {
 		return file
 	}
 	return ""

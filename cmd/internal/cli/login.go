@@ -21,11 +21,8 @@ type loginFlags struct {
 }
 
 func (f *loginFlags) add(command *cobra.Command) {
-	flags, short := command.Flags(), "a"
-	if flags.ShorthandLookup(short) != nil {
-		short = ""
-	}
-	flags.StringVarP(&f.method, "auth", short, "", "log in by this `method` of external_auth: file, ldap or pam")
+	flags := command.Flags()
+	flags.StringVarP(&f.method, "auth", shortIfFree(flags, "a"), "", "log in by this `method` of external_auth: file, ldap or pam")
 	flags.StringVar(&f.name, "username", "", "the `name` to log in with")
 	flags.StringVar(&f.password, "password", "", "the `password`, which other users can then see; by default it is asked for")
 	flags.BoolVarP(&f.keep, "make-token", "T", false, "stay logged in, with a token in ~/.natron_token")
@@ -46,13 +43,9 @@ func (f *loginFlags) apply(operator *transport.Operator) (err error) {
 		}
 	}
 	if f.password == "" {
-		fmt.Fprint(os.Stderr, "password: ")
-		typed, err := term.ReadPassword(int(os.Stdin.Fd()))
-		fmt.Fprintln(os.Stderr)
-		if err != nil {
-			return fmt.Errorf("reading the password from the terminal: %w", err)
+		if f.password, err = askPassword("password: "); err != nil {
+			return err
 		}
-		f.password = string(typed)
 	}
 	operator.Login = map[string]string{"eauth": f.method, "username": f.name, "password": f.password}
 	if !f.keep {
@@ -63,4 +56,14 @@ func (f *loginFlags) apply(operator *transport.Operator) (err error) {
 		return err
 	}
 	return files.WriteAtomic(tokenFile, []byte(granted.Text("token")), 0o600)
+}
+
+func askPassword(prompt string) (string, error) {
+	fmt.Fprint(os.Stderr, prompt)
+	typed, err := term.ReadPassword(int(os.Stdin.Fd()))
+	fmt.Fprintln(os.Stderr)
+	if err != nil {
+		return "", fmt.Errorf("asking for a password needs a terminal: %w", err)
+	}
+	return string(typed), nil
 }

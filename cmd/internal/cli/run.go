@@ -46,8 +46,7 @@ func runCommand() *cobra.Command {
 	}
 	command.Flags().BoolVarP(&doc, "doc", "d", false, "print the documentation of a function or a family")
 	command.Flags().BoolVar(&async, "async", false, "print the job's id, and do not wait")
-	command.Flags().IntP("timeout", "t", 0, "accepted for Salt's sake")
-	_ = command.Flags().MarkHidden("timeout")
+	acceptForSalt(command.Flags(), "timeout,t=")
 	flags.add(command)
 	return command
 }

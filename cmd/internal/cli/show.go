@@ -28,10 +28,7 @@ func (o *showOptions) add(command *cobra.Command) {
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print the job's id, and name the minions in the summary")
 	flags.BoolVar(&o.showJID, "show-jid", false, "print the job's id")
 	flags.BoolVar(&o.hideDown, "hide-timeout", false, "leave out the minions that did not return; they still fail the command")
-	for _, name := range []string{"show-timeout", "progress"} {
-		flags.Bool(name, false, "accepted for Salt's sake")
-		_ = flags.MarkHidden(name)
-	}
+	acceptForSalt(flags, "show-timeout", "progress")
 	addChangesFlag(command, &o.tally)
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 
 	"natron/cmd/internal/output"
 	"natron/internal/args"
@@ -102,13 +101,11 @@ func (o *sshOptions) settings(command *cobra.Command) (*config.Config, error) {
 		overrides.Set("log_level", o.common.logLevel)
 	}
 	if o.askpass {
-		fmt.Fprint(os.Stderr, "Password: ")
-		password, err := term.ReadPassword(int(os.Stdin.Fd()))
-		fmt.Fprintln(os.Stderr)
+		password, err := askPassword("Password: ")
 		if err != nil {
-			return nil, fmt.Errorf("--askpass needs a terminal: %w", err)
+			return nil, err
 		}
-		overrides.Set("ssh_passwd", string(password))
+		overrides.Set("ssh_passwd", password)
 	}
 	settings, err := o.common.load(config.Master, "salt-ssh", overrides)
 	if err != nil {

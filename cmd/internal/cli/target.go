@@ -27,10 +27,7 @@ func (f *targetFlags) add(command *cobra.Command) {
 		{"nodegroup", "nodegroup", "N", "the target is a nodegroup"},
 		{"compound", "compound", "C", "the target joins others with and, or and not"},
 	} {
-		if command.Flags().ShorthandLookup(flag[2]) != nil { // salt-cp's -C is not --compound
-			flag[2] = ""
-		}
-		f.chosen[flag[0]] = command.Flags().BoolP(flag[1], flag[2], false, flag[3])
+		f.chosen[flag[0]] = command.Flags().BoolP(flag[1], shortIfFree(command.Flags(), flag[2]), false, flag[3])
 	}
 	command.Flags().StringVar(&f.delimiter, "delimiter", ":", "what separates the keys in a grain or pillar target")
 }
