@@ -44,9 +44,9 @@ func (t *Term) backup(ctx context.Context, send func(any) error) error {
 		}
 	}
 	err := t.history.Heads(ctx, func(head jobs.Head) error {
-		entry := backupEntry{Job: &head}
-		err := t.history.Reader(head, true).Read(ctx, func(results []jobs.Result) error {
-			entry.Results = append(entry.Results, results...)
+		entry, joiner := backupEntry{Job: &head}, jobs.Joiner{}
+		err := t.history.Reader(head).Read(ctx, func(results []jobs.Result) error {
+			entry.Results = append(entry.Results, joiner.Join(results)...)
 			return nil
 		})
 		return errors.Join(err, entries.Encode(entry))

@@ -6,11 +6,30 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/master/jobs"
 	"natron/transport"
 )
 
 // Client gives commands to the master on this machine.
 type Client struct{ transport.Operator }
+
+// Publish publishes a job, and gives its updates to receive.
+func (c Client) Publish(ctx context.Context, command PublishCommand, receive func(jobs.Update) error) error {
+	return c.updates(ctx, CommandPublish, command, receive)
+}
+
+// Watch gives a job's updates to receive.
+func (c Client) Watch(ctx context.Context, command WatchCommand, receive func(jobs.Update) error) error {
+	return c.updates(ctx, CommandWatch, command, receive)
+}
+
+func (c Client) updates(ctx context.Context, name string, body any, receive func(jobs.Update) error) error {
+	joiner := jobs.Joiner{}
+	return transport.Send(ctx, c.Operator, name, body, func(update jobs.Update) error {
+		update.Results = joiner.Join(update.Results)
+		return receive(update)
+	})
+}
 
 // Run calls a runner function. Emitted, which may be nil, gets what it sends before its result.
 func (c Client) Run(ctx context.Context, step job.Step, emitted func(value.Value) error) (outcome job.Outcome, err error) {

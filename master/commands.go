@@ -181,7 +181,7 @@ func (x exchange) watch(ctx context.Context, body WatchCommand) error {
 	} else if body.Follow {
 		return x.follow(ctx, head)
 	}
-	return x.history.Reader(head, true).Read(ctx, func(results []jobs.Result) error { return x.sendUpdate(jobs.Update{Results: results}) })
+	return x.history.Reader(head).Read(ctx, func(results []jobs.Result) error { return x.sendUpdate(jobs.Update{Results: results}) })
 }
 
 func (x exchange) run(ctx context.Context, body RunCommand) error {

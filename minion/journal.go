@@ -1,10 +1,13 @@
 package minion
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"natron/internal/job"
 	"natron/internal/system/files"
@@ -35,7 +38,11 @@ func (j journal) end(jid string, outcome transport.Outcome) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append([]byte{journalFormat}, transport.Marshal(outcome)...))
+	record := bytes.NewBuffer(make([]byte, 0, len(outcome.Value)+256))
+	record.WriteByte(journalFormat)
+	if err = cbor.MarshalToBuffer(outcome, record); err == nil {
+		_, err = record.WriteTo(file)
+	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil || begun {
 		return err
 	}

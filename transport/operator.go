@@ -16,7 +16,7 @@ import (
 // Local commands talk to the master over a Unix socket, where the kernel says who is calling. A
 // connection carries one command, and then frames until the last.
 
-const operatorVersion = 1
+const operatorVersion = 2
 
 // maxCommandSize bounds a command, which may carry a job's files.
 const maxCommandSize = 64 << 20

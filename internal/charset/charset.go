@@ -43,7 +43,9 @@ func lookup(name string) (encoding.Encoding, error) {
 
 // Decode returns data as UTF-8, with a replacement mark for each byte that makes no sense.
 func Decode(data, name string) (string, error) {
-	if name == "" {
+	if name == "" && utf8.ValidString(data) { // many times quicker to check
+		return data, nil
+	} else if name == "" {
 		return strings.ToValidUTF8(data, "\uFFFD"), nil
 	}
 	found, err := lookup(name)

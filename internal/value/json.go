@@ -126,11 +126,19 @@ func jsonScalar(v Value) string {
 
 func (w *jsonWriter) quote(text string) {
 	const special, escapes = "\"\\\n\r\t\b\f", `"\nrtbf`
+	w.Grow(len(text) + len(text)/8)
 	w.WriteByte('"')
-	for _, r := range text {
-		if r >= ' ' && r <= '~' && r != '"' && r != '\\' {
-			w.WriteByte(byte(r))
-		} else if i := strings.IndexRune(special, r); i >= 0 {
+	for {
+		plain := 0
+		for plain < len(text) && text[plain]-' ' <= '~'-' ' && text[plain] != '"' && text[plain] != '\\' {
+			plain++
+		}
+		if w.WriteString(text[:plain]); plain == len(text) {
+			break
+		}
+		r, size := utf8.DecodeRuneInString(text[plain:])
+		text = text[plain+size:]
+		if i := strings.IndexRune(special, r); i >= 0 {
 			w.WriteByte('\\')
 			w.WriteByte(escapes[i])
 		} else if r >= ' ' && !w.options.ASCII {

@@ -10,7 +10,6 @@ import (
 	"natron/internal/value"
 	"natron/master"
 	"natron/master/jobs"
-	"natron/transport"
 )
 
 // execute carries out one command of Salt's netapi, such as {client: local, tgt: '*', fun: test.ping}.
@@ -67,7 +66,7 @@ func (c *call) onMinions(client master.Client, kind string, steps []job.Step, op
 		return nil, badRequest("%v", err)
 	}
 	var view *jobs.View
-	err = transport.Send(c.r.Context(), client.Operator, master.CommandPublish, master.PublishCommand{Order: order, Follow: kind != "local_async"},
+	err = client.Publish(c.r.Context(), master.PublishCommand{Order: order, Follow: kind != "local_async"},
 		func(update jobs.Update) error {
 			view = view.With(update)
 			return nil

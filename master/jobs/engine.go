@@ -49,8 +49,8 @@ type Engine struct {
 	open      map[string]*openJob
 	byMinion  map[string]map[string]*openJob // the open jobs that each minion has not ended
 	lastJID   time.Time
-	uploads   map[upload]int // the parts that have arrived
-	unsaved   bool           // jobs have opened or ended since the last checkpoint
+	uploads   map[upload]progress
+	unsaved   bool // jobs have opened or ended since the last checkpoint
 	published int
 	ended     map[job.Status]int
 
@@ -93,7 +93,7 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, writer: newWriter(options.Log, info.State.LastSeq), started: time.Now(),
-		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]int{},
+		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]progress{},
 		recalled: map[string]recalledJob{}, ended: map[job.Status]int{}}
 	var last checkpoint
 	after, err := scan(ctx, options.Log, checkpoints(), 0, func(found checkpoint) error {

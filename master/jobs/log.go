@@ -122,45 +122,6 @@ func (l *Log) Heads(ctx context.Context, visit func(Head) error) error {
 	return err
 }
 
-// Reader reads a job's results in order, and goes on from where it stopped.
-type Reader struct {
-	log        *Log
-	at         place
-	withValues bool
-	next       uint64
-	parts      map[string][][]byte
-}
-
-// Reader returns a reader at the start of a job's results.
-func (l *Log) Reader(head Head, withValues bool) *Reader {
-	return &Reader{log: l, at: resultsOf(head), next: head.notBefore, withValues: withValues, parts: map[string][][]byte{}}
-}
-
-// Read visits the results that are stored by now, a pack at a time, with large values put together.
-func (r *Reader) Read(ctx context.Context, visit func([]Result) error) (err error) {
-	r.next, err = scan(ctx, r.log, r.at, r.next, func(pack []Result) error {
-		whole := pack[:0]
-		for _, result := range pack {
-			earlier := r.parts[result.Minion]
-			switch {
-			case !r.withValues:
-				result.Outcome.Value = nil
-			case result.Part != nil:
-				r.parts[result.Minion] = append(earlier[:min(result.Parts, len(earlier))], result.Part)
-			case result.Parts > 0:
-				result.Outcome.Value = slices.Concat(append(earlier[:min(result.Parts, len(earlier))], result.Outcome.Value)...)
-				delete(r.parts, result.Minion)
-			}
-			if result.Part == nil {
-				result.Parts = 0
-				whole = append(whole, result)
-			}
-		}
-		return visit(whole)
-	})
-	return err
-}
-
 // View returns a job as the log has it.
 func (l *Log) View(ctx context.Context, jid string, withValues bool) (*View, error) {
 	head, err := l.Head(ctx, jid)
@@ -172,9 +133,15 @@ func (l *Log) View(ctx context.Context, jid string, withValues bool) (*View, err
 
 // ViewOf is View for a caller that has the job's head.
 func (l *Log) ViewOf(ctx context.Context, head Head, withValues bool) (*View, error) {
-	view := NewView(head)
-	return view, l.Reader(head, withValues).Read(ctx, func(results []Result) error {
+	view, joiner := NewView(head), Joiner{}
+	return view, l.Reader(head).Read(ctx, func(results []Result) error {
+		if withValues {
+			results = joiner.Join(results)
+		}
 		for _, result := range results {
+			if !withValues {
+				result.Outcome.Value = nil
+			}
 			view.Apply(result)
 		}
 		return nil

@@ -76,10 +76,11 @@ func NewView(head Head) *View {
 	return view
 }
 
-// Apply takes in a result, and reports whether it counts. Nothing counts after a final one.
+// Apply takes in a result, and reports whether it counts. A part does not, nor does anything after a
+// final result.
 func (v *View) Apply(result Result) bool {
 	standing := v.Minions[result.Minion]
-	if standing == nil || standing.Final {
+	if standing == nil || standing.Final || result.Part != nil {
 		return false
 	}
 	if !standing.Outcome.Status.Ended() {
@@ -114,3 +115,14 @@ func (v *View) Counts() map[job.Status]int {
 
 // Returned reports whether a result holds a minion's own answer.
 func (r Result) Returned() bool { return r.Outcome.Status.Ended() && r.Outcome.Fault != job.NoReturn }
+
+// With returns the view after an update. It is nil until an update has brought the head.
+func (v *View) With(update Update) *View {
+	if update.Head != nil {
+		v = NewView(*update.Head)
+	}
+	for _, result := range update.Results {
+		v.Apply(result)
+	}
+	return v
+}

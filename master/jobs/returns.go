@@ -12,7 +12,14 @@ import (
 // upload is a large return on its way.
 type upload struct{ id, jid string }
 
-// Part stores a piece of a large return. It goes straight to disk, so its size costs no memory.
+// progress is how many parts of an upload have arrived, and the commit that holds the last.
+type progress struct {
+	parts int
+	last  *commit
+}
+
+// Part stores a piece of a large return. It goes straight to disk, so its size costs no memory. Only
+// the piece before is waited for, so that the next one travels while this one is written.
 func (e *Engine) Part(ctx context.Context, id string, part transport.Part) error {
 	if (part.Index+1)*transport.PartSize > e.options.MaxReturn || part.Index < 0 || len(part.Data) != transport.PartSize {
 		return fmt.Errorf("the result is larger than %d MiB (max_return_bytes)", e.options.MaxReturn>>20)
@@ -23,15 +30,16 @@ func (e *Engine) Part(ctx context.Context, id string, part transport.Part) error
 	var refusal error
 	err := e.withJob(ctx, id, part.JID, func(open *openJob) *commit {
 		key := upload{id, part.JID}
-		switch have := e.uploads[key]; {
-		case open.Minions[id].Final || part.Index < have:
+		have := e.uploads[key]
+		switch {
+		case open.Minions[id].Final || part.Index < have.parts:
 			return e.writer.barrier()
-		case part.Index > have:
+		case part.Index > have.parts:
 			refusal = ErrPartsMissing
 			return nil
 		}
-		e.uploads[key]++
-		return e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index})
+		e.uploads[key] = progress{have.parts + 1, e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index})}
+		return have.last
 	})
 	return errors.Join(err, refusal)
 }
@@ -48,7 +56,7 @@ func (e *Engine) Return(ctx context.Context, id string, returned transport.Retur
 	err := e.withJob(ctx, id, returned.JID, func(open *openJob) *commit {
 		if open.Minions[id].Final {
 			return e.writer.barrier()
-		} else if returned.Parts != 0 && returned.Parts != e.uploads[upload{id, returned.JID}] {
+		} else if returned.Parts != 0 && returned.Parts != e.uploads[upload{id, returned.JID}].parts {
 			refusal = ErrPartsMissing
 			return nil
 		}

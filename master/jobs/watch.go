@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"natron/internal/job"
-	"natron/internal/value"
 )
 
 // Update is news of a job. The first one has the head.
@@ -23,18 +21,18 @@ type Update struct {
 type Progress struct{ Minion, State string }
 
 // Watch sends a job's results from the first on, until the job has ended everywhere. It reads the
-// log, so a slow reader costs no memory and holds nothing up.
+// log, so a slow reader costs no memory and holds nothing up. Large values come in parts, for a Joiner.
 func (e *Engine) Watch(ctx context.Context, head Head, send func(Update) error) error {
 	written, stop := e.writer.watch(head.Job.JID)
 	defer stop()
-	view, reader := NewView(head), e.options.Log.Reader(head, true)
+	view, reader := NewView(head), e.options.Log.Reader(head)
 	progress := time.NewTicker(2 * round)
 	defer progress.Stop()
 	for {
 		err := reader.Read(ctx, func(results []Result) error {
 			results = slices.DeleteFunc(results, func(result Result) bool {
 				result.Outcome.Value = nil
-				return !view.Apply(result)
+				return result.Part == nil && !view.Apply(result)
 			})
 			return send(Update{Results: results})
 		})
@@ -58,8 +56,9 @@ func (e *Engine) Watch(ctx context.Context, head Head, send func(Update) error) 
 
 // Wait returns a job's view, with values, once it has ended everywhere.
 func (e *Engine) Wait(ctx context.Context, head Head) (*View, error) {
-	view := NewView(head)
+	view, joiner := NewView(head), Joiner{}
 	return view, e.Watch(ctx, head, func(update Update) error {
+		update.Results = joiner.Join(update.Results)
 		view.With(update)
 		return nil
 	})
@@ -85,54 +84,4 @@ func (e *Engine) slowest(jid string) []Progress {
 		}
 	}
 	return slowest
-}
-
-// Describe returns the job's function and arguments as Salt lists them.
-func (h Head) Describe() (function, arguments value.Value) {
-	request, _ := h.Job.Request() // the master encoded it
-	return request.Describe()
-}
-
-// Target returns the job's target as Salt lists it.
-func (h Head) Target() value.Value {
-	if h.Job.TargetKind == "list" {
-		return value.ListFrom(strings.Split(h.Job.Target, ","))
-	}
-	return h.Job.Target
-}
-
-func (h Head) newEvent() *value.Dict {
-	function, arguments := h.Describe()
-	return value.DictOf("jid", h.Job.JID, "tgt_type", h.Job.TargetKind, "tgt", h.Target(), "user", h.Job.User,
-		"fun", function, "arg", arguments, "minions", value.ListFrom(h.Targets), "missing", value.ListOf())
-}
-
-// ReturnEvent returns the data of the event that Salt sends for a return.
-func (h Head) ReturnEvent(result Result) *value.Dict {
-	function, arguments := h.Describe()
-	outcome := result.Outcome.Decode()
-	if result.Parts > 0 {
-		outcome.Code, outcome.Value = result.Outcome.Code, "VALUE_TRIMMED" // Salt's word for it
-	}
-	data := value.DictOf("cmd", "_return", "id", result.Minion, "success", result.Outcome.Status == job.Succeeded,
-		"return", outcome.Value, "retcode", outcome.Code, "jid", h.Job.JID, "fun", function, "fun_args", arguments)
-	if result.Outcome.Outputter != "" {
-		data.Set("out", result.Outcome.Outputter)
-	}
-	return data
-}
-
-func (e *Engine) fireReturn(head Head, result Result) {
-	e.options.Events.Fire("salt/job/"+head.Job.JID+"/ret/"+result.Minion, func() *value.Dict { return head.ReturnEvent(result) }, head.Job.Returners...)
-}
-
-// With returns the view after an update. It is nil until an update has brought the head.
-func (v *View) With(update Update) *View {
-	if update.Head != nil {
-		v = NewView(*update.Head)
-	}
-	for _, result := range update.Results {
-		v.Apply(result)
-	}
-	return v
 }

@@ -101,6 +101,7 @@ func (w *writer) run(ctx context.Context) error {
 		for _, after := range c.after {
 			after()
 		}
+		c.records, c.results, c.after = nil, nil, nil // an upload that is given up keeps its last commit
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // publish sends a job and, unless async, shows its results until it has ended everywhere.
 func (s *session) publish(ctx context.Context, order master.Order, async bool, options *showOptions) error {
 	shown := newShow(s.printer, options)
-	err := transport.Send(ctx, s.operator, master.CommandPublish, master.PublishCommand{Order: order, Follow: !async}, shown.update)
+	err := s.client().Publish(ctx, master.PublishCommand{Order: order, Follow: !async}, shown.update)
 	switch {
 	case shown.view == nil && errors.Is(err, transport.ErrMasterLost):
 		return fmt.Errorf("%w before it confirmed the job, which may yet run; look with: natron job", err)
@@ -39,7 +39,7 @@ const masterPatience = 2 * time.Minute
 func (s *session) keepFollowing(ctx context.Context, shown *show, err error) error {
 	jid := shown.view.Head.Job.JID
 	for lost := time.Now(); isPassing(err) && time.Since(lost) < masterPatience && transport.Sleep(ctx, 500*time.Millisecond) == nil; {
-		err = transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: jid, Follow: true}, func(update jobs.Update) error {
+		err = s.client().Watch(ctx, master.WatchCommand{JID: jid, Follow: true}, func(update jobs.Update) error {
 			lost = time.Now()
 			return shown.update(update)
 		})

@@ -15,7 +15,6 @@ import (
 	"natron/internal/value"
 	"natron/master"
 	"natron/master/jobs"
-	"natron/transport"
 )
 
 type jobOptions struct {
@@ -71,7 +70,7 @@ func (o *jobOptions) run(command *cobra.Command, words []string) error {
 		return err
 	case o.watch:
 		shown := newShow(s.printer, &o.show)
-		err := transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: words[0], Follow: true}, shown.update)
+		err := s.client().Watch(ctx, master.WatchCommand{JID: words[0], Follow: true}, shown.update)
 		if shown.view == nil {
 			return err
 		}
@@ -117,7 +116,7 @@ func (o *jobOptions) list(ctx context.Context, s *session) error {
 // describe shows a job as it stands, and exits as the salt command would have.
 func (o *jobOptions) describe(ctx context.Context, s *session, jid string) error {
 	var view *jobs.View
-	err := transport.Send(ctx, s.operator, master.CommandWatch, master.WatchCommand{JID: jid}, func(update jobs.Update) error {
+	err := s.client().Watch(ctx, master.WatchCommand{JID: jid}, func(update jobs.Update) error {
 		view = view.With(update)
 		return nil
 	})

@@ -42,6 +42,13 @@ func (p *Printer) Print(data value.Value, preferred string, failed bool) error {
 	if err != nil || text == "" {
 		return err
 	}
+	const large = 64 << 10
+	if len(text) > large { // worth a write of its own, to spare a copy
+		if _, err := io.WriteString(p.To, text); err != nil {
+			return err
+		}
+		text = ""
+	}
 	_, err = io.WriteString(p.To, text+"\n")
 	return err
 }
