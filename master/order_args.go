@@ -2,9 +2,9 @@ package master
 
 import (
 	"strings"
-	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 )
@@ -30,7 +30,7 @@ var OrderSpec = args.SpecOf[OrderArgs]()
 func (a OrderArgs) Order(steps ...job.Step) (Order, error) {
 	order, err := NewOrder(TargetOf(a.Target, a.Kind), steps...)
 	order.Returners = strings.FieldsFunc(a.Returners, func(r rune) bool { return r == ',' })
-	order.Timeout, order.BatchWait = time.Duration(a.Timeout*float64(time.Second)), time.Duration(a.BatchWait*float64(time.Second))
+	order.Timeout, order.BatchWait = clock.Seconds(a.Timeout), clock.Seconds(a.BatchWait)
 	order.Batch, order.Subset = a.Batch, a.Subset
 	if err == nil && a.Metadata != nil {
 		order.Metadata, err = value.Encode(a.Metadata)

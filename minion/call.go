@@ -11,7 +11,7 @@ import (
 
 // Call runs one job outside the daemon, as salt-call does. It sets options.Link itself.
 func Call(ctx context.Context, options Options, request job.Request) (job.Outcome, error) {
-	if !Masterless(options.Config) {
+	if !options.Config.Masterless() {
 		return callWithMaster(ctx, options, request)
 	}
 	runner, err := NewLocalRunner(ctx, options)

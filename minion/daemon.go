@@ -92,7 +92,7 @@ func (d *Daemon) serveMaster(ctx context.Context, started func()) error {
 }
 
 func newDaemon(life context.Context, options Options) (*Daemon, error) {
-	if Masterless(options.Config) {
+	if options.Config.Masterless() {
 		runner, err := NewLocalRunner(life, options)
 		return &Daemon{Runner: runner, life: life}, err
 	}

@@ -5,16 +5,10 @@ import (
 	"fmt"
 
 	"natron/fileserver"
-	"natron/internal/config"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/state/pillar"
 )
-
-// Masterless reports whether a configuration names no master to talk to.
-func Masterless(settings *config.Config) bool {
-	return settings.Text("file_client") == "local" || settings.Text("master_type") == "disable"
-}
 
 // localLink serves a masterless minion from its own trees.
 type localLink struct{ source *fileserver.Source }

@@ -141,7 +141,7 @@ func (r *Runner) Run(ctx context.Context, request job.Request) job.Outcome {
 
 // runAndReturn hands the outcome to the site's returners. If one is missing, the job does not start.
 func (r *Runner) runAndReturn(ctx context.Context, env *job.Env, request job.Request) job.Outcome {
-	returners, err := custom.Returners(ctx, env, request.Returners, !Masterless(env.Config))
+	returners, err := custom.Returners(ctx, env, request.Returners, !env.Config.Masterless())
 	if err != nil {
 		return job.Failure(job.Errored, "ERROR: the job was not run: %v", err)
 	}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 
 	"natron/internal/args"
 	"natron/internal/job"
@@ -20,6 +21,17 @@ type Env struct {
 	Chunks []*value.Dict
 	// Triggers is, for a Watch, the low chunks of the watched states that changed.
 	Triggers []*value.Dict
+}
+
+// CallForReport runs an execution function that answers with result, comment and changes. A result
+// that is not True is an error, with the comment as its text.
+func (e Env) CallForReport(ctx context.Context, function string, call args.Call) (*value.Dict, error) {
+	answer, err := e.Call(ctx, function, call)
+	report, _ := answer.(*value.Dict)
+	if err == nil && report.Get("result") != true {
+		err = errors.New(report.Text("comment"))
+	}
+	return report, err
 }
 
 // Planner plans one state from its keywords: name and the function's own arguments, with those that

@@ -4,9 +4,11 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
+	"natron/internal/system/observed"
 	"natron/internal/value"
 )
 
@@ -19,6 +21,14 @@ const (
 	Succeeded
 	Pending // a dry run found something to do
 )
+
+// Value returns the status as Salt reports it.
+func (s Status) Value() value.Value {
+	if s == Pending {
+		return nil
+	}
+	return s == Succeeded
+}
 
 // Result is what one state reports.
 type Result struct {
@@ -64,4 +74,40 @@ func Change(preview, done Result, step func(ctx context.Context) error) Plan {
 		}
 		return done, nil
 	}}
+}
+
+// Settled returns the plan of a state that has nothing to do, where Salt words that differently in
+// a dry run and a real one.
+func Settled(dry, real string) Plan {
+	return Plan{Preview: Result{Status: Succeeded, Comment: dry}, Apply: func(context.Context) (Result, error) {
+		return Result{Status: Succeeded, Comment: real}, nil
+	}}
+}
+
+// Run carries a plan out, for a state that is made of other states' plans.
+func (p Plan) Run(ctx context.Context) (Result, error) {
+	if p.Apply == nil {
+		return p.Preview, nil
+	}
+	return p.Apply(ctx)
+}
+
+// CarryOut makes a plan and applies it. It is the one place where a dry run differs from a real one.
+func (planner Planner) CarryOut(ctx context.Context, env Env, keywords *value.Dict, dry bool) Result {
+	plan, err := planner(ctx, env, keywords)
+	result := plan.Preview
+	switch {
+	case err != nil:
+	case dry && plan.DryRun != nil:
+		result, err = plan.DryRun(ctx)
+	case !dry && plan.Apply != nil:
+		if result, err = plan.Apply(ctx); err != nil || result.Changes.Len() > 0 {
+			observed.Forget(env.Env)
+		}
+	}
+	if err != nil {
+		result.Status, result.Comment = Failed, err.Error()
+	}
+	result.Name = cmp.Or(result.Name, keywords.Text("name"))
+	return result
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"natron/internal/clock"
 )
 
 // Orders receives what a master sends to a daemon, in the order in which it was sent. The methods
@@ -160,10 +162,5 @@ func (c *Client) hold(ctx context.Context, open *line) {
 
 // Sleep waits for between half of most and all of it, or until ctx ends.
 func Sleep(ctx context.Context, most time.Duration) error {
-	select {
-	case <-time.After(most/2 + mathrand.N(most/2+1)):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return clock.Sleep(ctx, most/2+mathrand.N(most/2+1))
 }

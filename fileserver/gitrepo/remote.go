@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/config"
 	"natron/internal/job"
 	"natron/internal/value"
@@ -96,7 +97,7 @@ func (r reader) remote(entry value.Value, global *value.Dict) (*Remote, error) {
 		}
 	}
 	seconds, _ := value.Float(remote.options.Get("update_interval"))
-	if remote.Interval = time.Duration(seconds * float64(time.Second)); remote.Interval <= 0 {
+	if remote.Interval = clock.Seconds(seconds); remote.Interval <= 0 {
 		return nil, errors.New("update_interval must be a number of seconds above 0")
 	}
 	if err := remote.readEnvironments(global.Get("saltenv"), own.Get("saltenv")); err != nil {
@@ -127,10 +128,7 @@ func (r reader) split(entry value.Value) (address string, own *value.Dict, err e
 
 // optionsOf joins Salt's list of one-key dicts. Nil for known allows every key.
 func optionsOf(listed value.Value, known []string) (*value.Dict, error) {
-	items, isList := value.Items(listed)
-	if !isList && listed != nil {
-		items = []value.Value{listed}
-	}
+	items := value.Listed(listed)
 	options := &value.Dict{}
 	for _, item := range items {
 		pairs, ok := item.(*value.Dict)

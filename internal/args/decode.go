@@ -73,6 +73,16 @@ func (s *Spec) Decode(call Call, into any) (unknown []string, err error) {
 	return unknown, nil
 }
 
+// DecodeAll is Decode for a caller to whom an unknown keyword is an error.
+func (s *Spec) DecodeAll(call Call, into any) error {
+	unknown, err := s.Decode(call, into)
+	errs := []error{err}
+	for _, name := range unknown {
+		errs = append(errs, UnknownError(name, s.Names()))
+	}
+	return errors.Join(errs...)
+}
+
 func (s *Spec) decodePositional(values []value.Value, target reflect.Value, given []bool) error {
 	for n, v := range values {
 		if n == len(s.positional) {
@@ -126,7 +136,7 @@ func assign(field reflect.Value, v value.Value) (err error) {
 	case **value.Dict:
 		*target, err = toDict(v)
 	case **value.List:
-		*target = value.ListFrom(toItems(v))
+		*target = value.ListFrom(value.Listed(v))
 	case *int:
 		*target, err = toInt(v)
 	case *float64:
@@ -147,7 +157,7 @@ func assignByKind(field reflect.Value, v value.Value) error {
 		field.Set(reflect.New(field.Type().Elem()))
 		return assign(field.Elem(), v)
 	case reflect.Slice:
-		items := toItems(v)
+		items := value.Listed(v)
 		field.Set(reflect.MakeSlice(field.Type(), len(items), len(items)))
 		for i, item := range items {
 			if err := assign(field.Index(i), item); err != nil {
@@ -162,13 +172,6 @@ func assignByKind(field reflect.Value, v value.Value) error {
 
 func mismatch(want string, v value.Value) error {
 	return fmt.Errorf("expected %s, not a %s", want, value.TypeName(v))
-}
-
-func toItems(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok {
-		return items
-	}
-	return []value.Value{v}
 }
 
 func toText(v value.Value) (string, error) {

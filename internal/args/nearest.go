@@ -1,7 +1,6 @@
 package args
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -53,13 +52,4 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
-}
-
-// UnknownErrors is UnknownError for each of some names, or nil for none.
-func UnknownErrors(names, candidates []string) error {
-	errs := make([]error, len(names))
-	for i, name := range names {
-		errs[i] = UnknownError(name, candidates)
-	}
-	return errors.Join(errs...)
 }

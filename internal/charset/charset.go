@@ -55,6 +55,36 @@ func Decode(data, name string) (string, error) {
 	return found.NewDecoder().String(data)
 }
 
+// DecodeStrictly is Decode with Python's policy for a byte that is not UTF-8 or ASCII, where the
+// encoding is one of those: strict, ignore or replace.
+func DecodeStrictly(data, name, policy string) (string, error) {
+	if !IsUTF8(name) && !isASCII(name) {
+		return Decode(data, name)
+	}
+	var text strings.Builder
+	for ascii := isASCII(name); data != ""; {
+		r, size := utf8.DecodeRuneInString(data)
+		switch {
+		case r < utf8.RuneSelf || !ascii && size > 1:
+			text.WriteRune(r)
+		case policy == "replace":
+			size = 1
+			text.WriteRune(utf8.RuneError)
+		case policy == "ignore":
+			size = 1
+		default:
+			return "", fmt.Errorf("the text does not fit the encoding '%s'", name)
+		}
+		data = data[size:]
+	}
+	return text.String(), nil
+}
+
+// IsUTF8 reports whether a name is a spelling of UTF-8.
+func IsUTF8(name string) bool { return name == "utf-8" || canonical(name) == "utf8" }
+
+func isASCII(name string) bool { return strings.HasSuffix(canonical(name), "ascii") }
+
 // Encode returns text in an encoding. The policy for a character that the encoding lacks is one of
 // Python's: strict, ignore, replace, xmlcharrefreplace or backslashreplace.
 func Encode(text, name, policy string) (string, error) {
@@ -63,7 +93,7 @@ func Encode(text, name, policy string) (string, error) {
 		return "", err
 	}
 	table, _ := found.(*charmap.Charmap)
-	ascii := strings.HasSuffix(canonical(name), "ascii")
+	ascii := isASCII(name)
 	var encodable strings.Builder
 	for _, r := range text {
 		fits := !ascii || r < utf8.RuneSelf

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"natron/internal/clock"
 	"natron/internal/value"
 )
 
@@ -59,7 +60,12 @@ func (c *Config) Int(key string) int {
 // Seconds returns a setting that is a number of seconds.
 func (c *Config) Seconds(key string) time.Duration {
 	number, _ := value.Float(c.Get(key))
-	return time.Duration(number * float64(time.Second))
+	return clock.Seconds(number)
+}
+
+// Masterless reports whether a minion's configuration names no master to talk to.
+func (c *Config) Masterless() bool {
+	return c.Text("file_client") == "local" || c.Text("master_type") == "disable"
 }
 
 // DataPath returns a path in the folder where Natron keeps what must last: keys, jobs and returns.

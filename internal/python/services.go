@@ -86,11 +86,7 @@ func (c conversation) data(ctx context.Context, name string) (_ value.Value, err
 
 // match applies a target to the minion, or to the id, grains and pillar that the request has instead.
 func (c conversation) match(ctx context.Context, kind string, request *value.Dict) (value.Value, error) {
-	separator := " "
-	if kind == "list" {
-		separator = ","
-	}
-	matcher, err := target.Parse(kind, strings.Join(value.Strings(request.Get("target")), separator), c.env.Config.Dict("nodegroups"))
+	matcher, err := target.Parse(kind, target.Expression(kind, request.Get("target")), c.env.Config.Dict("nodegroups"))
 	if err != nil {
 		return nil, err
 	}

@@ -142,3 +142,11 @@ func ExactPillar(kind string) string {
 	}
 	return kind
 }
+
+// Expression returns the text of a target that a template gives as text or as a list.
+func Expression(kind string, given value.Value) string {
+	if kind == "list" {
+		return strings.Join(value.Strings(given), ",")
+	}
+	return strings.Join(value.Strings(given), " ")
+}

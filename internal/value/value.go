@@ -5,6 +5,7 @@ package value
 import (
 	"fmt"
 	"math/big"
+	"strings"
 )
 
 // Value is one of nil, bool, int, *big.Int (only outside the range of int), float64, string,
@@ -70,6 +71,29 @@ func Items(v Value) ([]Value, bool) {
 		return v.Items(), true
 	}
 	return nil, false
+}
+
+// Listed returns the members of a sequence, a lone value as the only one, or nothing for nil. The
+// caller must not change the slice.
+func Listed(v Value) []Value {
+	if items, ok := Items(v); ok || v == nil {
+		return items
+	}
+	return []Value{v}
+}
+
+// CommaList is Strings, except that text is cut at its commas into items without blanks around them.
+func CommaList(v Value) (items []string) {
+	text, ok := v.(string)
+	if !ok {
+		return Strings(v)
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // Strings returns the Str of each member of a sequence, of a lone value, or nothing for nil.

@@ -46,8 +46,7 @@ func Do(ctx context.Context, env *job.Env, request Request) (*value.Dict, error)
 	switch {
 	case onMaster && env.Config.Bool("minion_id"): // it is rendering a pillar
 		return DoFor(ctx, env, request)
-	case onMaster || env.Config.Text("file_client") == "local" || env.Config.Text("master_type") == "disable" ||
-		env.Config.Dict("vault").Text("config_source") == "local":
+	case onMaster || env.Config.Masterless() || env.Config.Dict("vault").Text("config_source") == "local":
 		c, err := newClient(env)
 		if err != nil {
 			return nil, err

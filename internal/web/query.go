@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/value"
@@ -59,7 +60,7 @@ func (q *Query) Send(ctx context.Context, env *job.Env, address string) (*value.
 	if err != nil {
 		return nil, err
 	}
-	client.Timeout = cmp.Or(time.Duration(q.Timeout*float64(time.Second)), client.Timeout)
+	client.Timeout = cmp.Or(clock.Seconds(q.Timeout), client.Timeout)
 	response, err := client.Do(request)
 	if err != nil {
 		return value.DictOf("error", errors.Unwrap(err).Error()), nil
@@ -161,12 +162,10 @@ func (q *Query) describe(response *http.Response, body []byte) *value.Dict {
 
 // Retry calls attempt until it reports success or some seconds have passed.
 func Retry(ctx context.Context, seconds, interval float64, attempt func() (done bool)) {
-	deadline := time.Now().Add(time.Duration(seconds * float64(time.Second)))
+	deadline := time.Now().Add(clock.Seconds(seconds))
 	for !attempt() && time.Now().Before(deadline) {
-		select {
-		case <-ctx.Done():
+		if clock.Sleep(ctx, clock.Seconds(max(interval, 0.1))) != nil {
 			return
-		case <-time.After(time.Duration(max(interval, 0.1) * float64(time.Second))):
 		}
 	}
 }

@@ -87,10 +87,7 @@ func (r Rules) AllowRunner(step job.Step) bool {
 func (r Rules) AllowFunction(step job.Step) bool { return allowsStep(value.ListOf(r...), step) }
 
 func allowsStep(functions value.Value, step job.Step) bool {
-	items, ok := value.Items(functions)
-	if !ok && functions != nil {
-		items = []value.Value{functions}
-	}
+	items := value.Listed(functions)
 	return slices.ContainsFunc(items, func(item value.Value) bool {
 		limited, ok := item.(*value.Dict)
 		if !ok {

@@ -52,8 +52,7 @@ func (c *call) execute(client master.Client, chunk *value.Dict) (value.Value, er
 
 func (c *call) onMinions(client master.Client, kind string, steps []job.Step, options *value.Dict, full bool) (value.Value, error) {
 	var how master.OrderArgs
-	unknown, err := master.OrderSpec().Decode(args.Call{Keywords: options}, &how)
-	if err = errors.Join(err, args.UnknownErrors(unknown, master.OrderSpec().Names())); err != nil {
+	if err := master.OrderSpec().DecodeAll(args.Call{Keywords: options}, &how); err != nil {
 		return nil, badRequest("%v", err)
 	}
 	if kind == "local_batch" && how.Batch == "" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/value"
@@ -231,7 +232,7 @@ type waitArgs struct {
 func planWait(_ context.Context, env state.Env, a waitArgs) (state.Plan, error) {
 	return state.Plan{Preview: state.Would(nil, "Orchestration would wait for event '%s'", a.Name), Apply: func(ctx context.Context) (state.Result, error) {
 		start := time.Now()
-		ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(a.Timeout*float64(time.Second)), errors.New("Timeout value reached."))
+		ctx, cancel := context.WithTimeoutCause(ctx, clock.Seconds(a.Timeout), errors.New("Timeout value reached."))
 		defer cancel()
 		ctx, queue, stop := master.HostOf(env.Env).Events.Follow(ctx, func(tag string) bool { return glob.Match(a.Name, tag) })
 		defer stop()

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master"
@@ -57,7 +57,7 @@ func (p peers) publish(ctx context.Context, id string, request *value.Dict) (val
 		return nil, errors.New(err.Error()) // never "try later", which could run it twice
 	}
 	seconds, _ := value.Float(request.Get("timeout"))
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(seconds, 600)*float64(time.Second)))
+	ctx, cancel := context.WithTimeout(ctx, clock.Seconds(min(seconds, 600)))
 	defer cancel()
 	view, _ := p.Jobs.Wait(ctx, head) // at the time-out, those that have returned are the answer
 	returns := &value.Dict{}

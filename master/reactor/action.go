@@ -74,8 +74,8 @@ func (r *reactor) act(ctx context.Context, kind, function string, options *value
 	switch kind {
 	case "local", "cmd":
 		var how master.OrderArgs
-		if unknown, err := master.OrderSpec().Decode(args.Call{Keywords: options}, &how); len(unknown) > 0 || err != nil {
-			return errors.Join(err, args.UnknownErrors(unknown, master.OrderSpec().Names()))
+		if err := master.OrderSpec().DecodeAll(args.Call{Keywords: options}, &how); err != nil {
+			return err
 		}
 		order, err := how.Order(job.Step{Function: function, Call: call})
 		if err == nil {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/version"
@@ -36,7 +36,7 @@ func (a pingArgs) ping(ctx context.Context, host *master.Host) (up, down []strin
 	matched, err := a.Match(ctx, host)
 	patience := host.Config.Seconds("timeout")
 	if a.Timeout > 0 {
-		patience = time.Duration(a.Timeout * float64(time.Second))
+		patience = clock.Seconds(a.Timeout)
 	}
 	up = host.Fleet.Ping(ctx, matched, patience)
 	return up, slices.DeleteFunc(matched, func(id string) bool {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/target"
 	"natron/internal/value"
 	"natron/master"
@@ -39,7 +40,7 @@ func (h *Host) timeout() time.Duration {
 	if h.Seconds <= 0 {
 		return defaultTimeout
 	}
-	return time.Duration(h.Seconds * float64(time.Second))
+	return clock.Seconds(h.Seconds)
 }
 
 // RosterFile returns the roster's path.

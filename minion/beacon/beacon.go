@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/minion"
@@ -120,7 +121,7 @@ func watch(ctx context.Context, daemon *minion.Daemon, name string, definition v
 	if err != nil {
 		return err
 	}
-	ticks := time.NewTicker(time.Duration(max(o.Interval, 0.1) * float64(time.Second)))
+	ticks := time.NewTicker(clock.Seconds(max(o.Interval, 0.1)))
 	defer ticks.Stop()
 	for reported, lastPoll := "", time.Now(); ; {
 		env := daemon.NewEnv("")

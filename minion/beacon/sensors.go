@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/pyre"
 	"natron/internal/system/files"
@@ -54,7 +55,7 @@ func (s *services) changed(name string, running bool, settings *value.Dict) bool
 		state = &serviceState{running: running}
 	} else if state == nil || state.running != running {
 		delay, _ := value.Float(settings.Get("delay"))
-		state = &serviceState{running: running, due: now.Add(time.Duration(delay * float64(time.Second)))}
+		state = &serviceState{running: running, due: now.Add(clock.Seconds(delay))}
 	}
 	s.states[name] = state
 	if state.due.IsZero() || now.Before(state.due) {

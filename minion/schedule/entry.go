@@ -12,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/value"
 )
 
@@ -47,8 +48,7 @@ var entrySpec = args.SpecOf[entry]()
 
 func parse(definition *value.Dict) (*entry, error) {
 	e := &entry{}
-	unknown, err := entrySpec().Decode(args.Call{Keywords: definition}, e)
-	if err := errors.Join(err, args.UnknownErrors(unknown, entrySpec().Names())); err != nil {
+	if err := entrySpec().DecodeAll(args.Call{Keywords: definition}, e); err != nil {
 		return nil, err
 	}
 	if e.Cron != "" {
@@ -70,7 +70,7 @@ func parse(definition *value.Dict) (*entry, error) {
 	if (e.interval() > 0) == (e.calendar != nil) {
 		return nil, errors.New("give either an interval (seconds, minutes, hours, days) or times (cron, when, once)")
 	}
-	_, err = e.allowedAt(time.Now())
+	_, err := e.allowedAt(time.Now())
 	return e, err
 }
 
@@ -84,7 +84,7 @@ func sundayAsZero(expression string) string {
 }
 
 func (e *entry) interval() time.Duration {
-	return time.Duration((e.Seconds + 60*e.Minutes + 3600*e.Hours + 86400*e.Days) * float64(time.Second))
+	return clock.Seconds(e.Seconds + 60*e.Minutes + 3600*e.Hours + 86400*e.Days)
 }
 
 // next returns when the job is due after now, with its splay, or the zero time for never.
@@ -111,7 +111,7 @@ func (e *entry) next(now time.Time, first bool) time.Time {
 		least, _ = value.Float(bounds.Get("start"))
 		most, _ = value.Float(bounds.Get("end"))
 	}
-	return due.Add(time.Duration((least + rand.Float64()*max(0, most-least)) * float64(time.Second)))
+	return due.Add(clock.Seconds(least + rand.Float64()*max(0, most-least)))
 }
 
 // allowedAt applies after, until, range and skip_during_range.

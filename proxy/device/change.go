@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"natron/internal/diff"
+	"natron/internal/job"
 	"natron/proxy/driver"
 )
 
@@ -63,12 +63,8 @@ func (d *Device) Discard(ctx context.Context) error {
 	})
 }
 
-func newID() string {
-	return strings.Replace(time.Now().UTC().Format("20060102150405.000000"), ".", "", 1)
-}
-
 func (d *Device) withStaged(request Request) driver.Change {
-	change := driver.Change{ID: newID(), Texts: slices.Clone(d.staged.Texts), Replace: d.staged.Replace}
+	change := driver.Change{ID: job.NewJID(time.Now()), Texts: slices.Clone(d.staged.Texts), Replace: d.staged.Replace}
 	if request.Replace {
 		change.Texts, change.Replace = nil, true
 	}

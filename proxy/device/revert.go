@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"natron/internal/job"
 	"natron/proxy/driver"
 )
 
@@ -76,7 +77,7 @@ func (d *Device) revert(ctx context.Context) error {
 			err = timer.Settle(ctx, p.ID, false)
 		}
 	} else if running != string(p.Before) {
-		err = d.conn.Apply(ctx, driver.Change{ID: newID(), Texts: []string{string(p.Before)}, Replace: true, Restore: true})
+		err = d.conn.Apply(ctx, driver.Change{ID: job.NewJID(time.Now()), Texts: []string{string(p.Before)}, Replace: true, Restore: true})
 	}
 	if err != nil {
 		return err
@@ -122,7 +123,7 @@ func (d *Device) Rollback(ctx context.Context) error {
 		} else if d.record.Previous == nil {
 			return errors.New("this proxy has made no change to roll back")
 		}
-		change := driver.Change{ID: newID(), Texts: []string{string(*d.record.Previous)}, Replace: true, Restore: true}
+		change := driver.Change{ID: job.NewJID(time.Now()), Texts: []string{string(*d.record.Previous)}, Replace: true, Restore: true}
 		before, preview, err := d.preview(ctx, change)
 		if err == nil && preview.Diff != "" {
 			_, err = d.commit(ctx, Request{}, change, before, preview)

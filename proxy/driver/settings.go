@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"natron/internal/clock"
 	"natron/internal/value"
 )
 
@@ -72,7 +73,7 @@ func (r *reader) number(fallback float64, names ...string) float64 {
 }
 
 func (r *reader) seconds(fallback float64, names ...string) time.Duration {
-	return time.Duration(r.number(fallback, names...) * float64(time.Second))
+	return clock.Seconds(r.number(fallback, names...))
 }
 
 func (r *reader) login() Login {
@@ -107,11 +108,7 @@ func ParseSettings(proxy *value.Dict) (Settings, error) {
 }
 
 func (r *reader) jumps() (jumps []Login) {
-	hops, several := value.Items(r.values.Get("jump_host"))
-	if hop := r.values.Get("jump_host"); !several && hop != nil {
-		hops = []value.Value{hop}
-	}
-	for _, hop := range hops {
+	for _, hop := range value.Listed(r.values.Get("jump_host")) {
 		fields, _ := hop.(*value.Dict)
 		inner := reader{values: fields}
 		login := inner.login()

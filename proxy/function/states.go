@@ -8,7 +8,7 @@ import (
 	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state"
-	"natron/state/module"
+	"natron/state/module/file"
 )
 
 // States returns the family netconfig.
@@ -90,7 +90,6 @@ func saved(ctx context.Context, env state.Env, a savedArgs) (state.Plan, error) 
 	if a.Mode == nil && !files.Exists(a.Name) {
 		a.Mode = "0600"
 	}
-	write := module.Builtin()["file.managed"]
 	keywords := value.DictOf("name", a.Name, "contents", text, "mode", a.Mode)
 	for name, given := range a.Extra.Named() {
 		if name == "template" { // the text is the device's, and must not be run
@@ -98,5 +97,5 @@ func saved(ctx context.Context, env state.Env, a savedArgs) (state.Plan, error) 
 		}
 		keywords.Set(name, given)
 	}
-	return write.Plan(ctx, env, keywords)
+	return file.Managed().Plan(ctx, env, keywords)
 }

@@ -12,13 +12,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"golang.org/x/sys/unix"
 
 	"natron/internal/args"
 	"natron/internal/charset"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
@@ -115,21 +115,9 @@ func (o Options) succeeded(result process.Result) bool {
 	in := func(output string) func(string) bool {
 		return func(text string) bool { return strings.Contains(output, text) }
 	}
-	return slices.Contains(commaList(o.SuccessRetcodes), strconv.Itoa(result.Code)) ||
-		slices.ContainsFunc(commaList(o.SuccessStdout), in(result.Stdout)) ||
-		slices.ContainsFunc(commaList(o.SuccessStderr), in(result.Stderr))
-}
-
-func commaList(v value.Value) []string {
-	text, ok := v.(string)
-	if !ok {
-		return value.Strings(v)
-	}
-	items := strings.Split(text, ",")
-	for i := range items {
-		items[i] = strings.TrimSpace(items[i])
-	}
-	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+	return slices.Contains(value.CommaList(o.SuccessRetcodes), strconv.Itoa(result.Code)) ||
+		slices.ContainsFunc(value.CommaList(o.SuccessStdout), in(result.Stdout)) ||
+		slices.ContainsFunc(value.CommaList(o.SuccessStderr), in(result.Stderr))
 }
 
 func (o Options) command(ctx context.Context, env *job.Env, line value.Value) (cmd process.Command, err error) {
@@ -157,7 +145,7 @@ func (o Options) command(ctx context.Context, env *job.Env, line value.Value) (c
 	if err := args.Convert(o.Timeout, &seconds); err != nil {
 		return cmd, fmt.Errorf("argument 'timeout': %w", err)
 	}
-	cmd.Timeout = time.Duration(seconds * float64(time.Second))
+	cmd.Timeout = clock.Seconds(seconds)
 	if cmd.Dir, err = o.folder(ctx, env, cmd.User); err != nil {
 		return cmd, err
 	}

@@ -120,7 +120,7 @@ func (c *Compiler) named(s *declaredState, shared *value.Dict, entry value.Value
 	}
 	for name, overrides := range detailed.All() {
 		low.Put("name", name)
-		for _, item := range requisiteItems(overrides) {
+		for _, item := range value.Listed(overrides) {
 			override, ok := item.(*value.Dict)
 			if low.Update(override); !ok {
 				c.fail(s.find("names").position(), "The arguments of '%s' in 'names' of state '%s' in SLS '%s' are not a list of dictionaries", value.Str(name), s.owner.id, s.owner.sls)

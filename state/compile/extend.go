@@ -145,7 +145,7 @@ func (s *declaredState) merge(arg argument) {
 	case old == nil:
 		s.args = append(s.args, arg)
 	case accumulates(arg.key):
-		old.append(requisiteItems(arg.value)...)
+		old.append(value.Listed(arg.value)...)
 	default:
 		*old = arg
 	}
@@ -155,7 +155,7 @@ func (s *declaredState) merge(arg argument) {
 func (a *argument) append(items ...value.Value) {
 	list, isList := a.value.(*value.List)
 	if !a.owned || !isList {
-		list = value.ListOf(slices.Clone(requisiteItems(a.value))...)
+		list = value.ListOf(slices.Clone(value.Listed(a.value))...)
 		a.value, a.owned = list, true
 	}
 	list.Append(items...)
@@ -164,14 +164,6 @@ func (a *argument) append(items ...value.Value) {
 func accumulates(key string) bool {
 	kind, ok := kindOf(key)
 	return ok && kind != ListenIn || key == "prerequired"
-}
-
-// requisiteItems takes a lone requisite for a list of one.
-func requisiteItems(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok || v == nil {
-		return items
-	}
-	return []value.Value{v}
 }
 
 // exclusions are the states that exclude declarations name.

@@ -101,7 +101,7 @@ func newGraph(chunks []*Chunk, stateless map[string][]string, disabled []string)
 
 // sortRequisites orders by kind, and the reversed prereqs as the chunk's own list has them.
 func (c *Chunk) sortRequisites() {
-	if listed := requisiteItems(c.Low.Get("prerequired")); len(listed) > 1 {
+	if listed := value.Listed(c.Low.Get("prerequired")); len(listed) > 1 {
 		places := map[string]int{}
 		for i, item := range slices.Backward(listed) {
 			_, name, _ := splitRequisite(item)
@@ -122,7 +122,7 @@ func (g *Graph) resolve(chunk *Chunk, disabled []string) {
 		if !ok || slices.Contains(disabled, key) {
 			continue
 		}
-		items := requisiteItems(v)
+		items := value.Listed(v)
 		chunk.Requisites = slices.Grow(chunk.Requisites, len(items))
 		for i, item := range items {
 			if module, target, _ := splitRequisite(item); target != nil {

@@ -9,7 +9,6 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/python"
-	"natron/internal/system/observed"
 	"natron/internal/value"
 	"natron/state"
 )
@@ -40,16 +39,16 @@ func (s states) planner(name string) state.Planner {
 	return func(_ context.Context, env state.Env, keywords *value.Dict) (state.Plan, error) {
 		return state.Plan{
 			DryRun: func(ctx context.Context) (state.Result, error) {
-				return s.call(ctx, testing(env, true), name, keywords)
+				return s.call(ctx, withTest(env, true), name, keywords)
 			},
 			Apply: func(ctx context.Context) (state.Result, error) {
-				return s.call(ctx, testing(env, false), name, keywords)
+				return s.call(ctx, withTest(env, false), name, keywords)
 			},
 		}, nil
 	}
 }
 
-func testing(env state.Env, test bool) state.Env {
+func withTest(env state.Env, test bool) state.Env {
 	if env.Config.Bool("test") != test {
 		env.Env = new(*env.Env)
 		env.Config = env.Config.With(value.DictOf("test", test))
@@ -91,24 +90,10 @@ func (s states) callBuiltin(ctx context.Context, env state.Env, request *value.D
 		return nil, err
 	}
 	dry := env.Config.Bool("test") || value.Truth(request.Get("test"))
-	env = testing(env, dry)
+	env = withTest(env, dry)
 	env.Declared = env.Declared.Copy()
 	env.Declared.Update(keywords)
-	plan, err := function.Plan(ctx, env, keywords)
-	result := plan.Preview
-	switch {
-	case err != nil:
-	case dry && plan.DryRun != nil:
-		result, err = plan.DryRun(ctx)
-	case !dry && plan.Apply != nil:
-		result, err = plan.Apply(ctx)
-		observed.Forget(env.Env)
-	}
-	if err != nil {
-		result.Status, result.Comment = state.Failed, err.Error()
-	}
-	result.Name = cmp.Or(result.Name, keywords.Text("name"))
-	return dataOf(result), nil
+	return dataOf(function.Plan.CarryOut(ctx, env, keywords, dry)), nil
 }
 
 // keywordsOf takes only the name by position: further ones need not be in Salt's order.
@@ -125,10 +110,7 @@ func keywordsOf(function *state.Function, request *value.Dict) (*value.Dict, err
 }
 
 func dataOf(result state.Result) *value.Dict {
-	data := value.DictOf("name", result.Name, "changes", cmp.Or(result.Changes, &value.Dict{}), "result", nil, "comment", result.Comment)
-	if result.Status != state.Pending {
-		data.Set("result", result.Status == state.Succeeded)
-	}
+	data := value.DictOf("name", result.Name, "changes", cmp.Or(result.Changes, &value.Dict{}), "result", result.Status.Value(), "comment", result.Comment)
 	if len(result.Warnings) > 0 {
 		data.Set("warnings", value.ListFrom(result.Warnings))
 	}

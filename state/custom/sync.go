@@ -21,7 +21,7 @@ import (
 // MinionKinds lists the folders, without their underscore, whose Python a minion runs.
 func MinionKinds(env *job.Env) []string {
 	kinds := []string{"modules", "states", "grains", "utils", "returners"}
-	if env.Config.Text("file_client") == "local" {
+	if env.Config.Masterless() {
 		kinds = append(kinds, "pillar")
 	}
 	return kinds

@@ -94,18 +94,7 @@ func callOf(settings value.Value) args.Call {
 	if keywords, ok := settings.(*value.Dict); ok || settings == nil {
 		return args.Call{Keywords: keywords}
 	}
-	if items, ok := value.Items(settings); ok {
-		return args.Of(items...)
-	}
-	return args.Of(settings)
-}
-
-func decode[T any](spec func() *args.Spec, call args.Call) (settings T, err error) {
-	unknown, err := spec().Decode(call, &settings)
-	if len(unknown) > 0 {
-		err = args.UnknownError(unknown[0], spec().Names())
-	}
-	return settings, err
+	return args.Of(value.Listed(settings)...)
 }
 
 type commandSettings struct {
@@ -116,8 +105,8 @@ var commandSpec = args.SpecOf[commandSettings]()
 
 func commandSource(shell bool, parse func([]byte) (value.Value, error)) source {
 	return func(ctx context.Context, c *compiler, call args.Call, _ *value.Dict) (*value.Dict, error) {
-		settings, err := decode[commandSettings](commandSpec, call)
-		if err != nil {
+		var settings commandSettings
+		if err := commandSpec().DecodeAll(call, &settings); err != nil {
 			return nil, err
 		}
 		output, err := runFor(ctx, c.env, settings.Command, shell)

@@ -14,6 +14,7 @@ import (
 	"natron/internal/args"
 	"natron/internal/glob"
 	"natron/internal/job"
+	"natron/internal/system/files"
 	"natron/internal/target"
 	"natron/internal/value"
 	"natron/renderer"
@@ -36,8 +37,8 @@ var fileTreeSpec = args.SpecOf[fileTree]()
 const maxTreeDepth = 40
 
 func fileTreeSource(ctx context.Context, c *compiler, call args.Call, _ *value.Dict) (*value.Dict, error) {
-	tree, err := decode[fileTree](fileTreeSpec, call)
-	if err != nil {
+	var tree fileTree
+	if err := fileTreeSpec().DecodeAll(call, &tree); err != nil {
 		return nil, err
 	}
 	roots, err := tree.roots(c)
@@ -73,15 +74,10 @@ func (t fileTree) roots(c *compiler) ([]string, error) {
 			}
 		}
 	}
-	if roots = slices.DeleteFunc(roots, isNoFolder); len(roots) == 0 {
+	if roots = slices.DeleteFunc(roots, func(root string) bool { return !files.IsDir(root) }); len(roots) == 0 {
 		return nil, fmt.Errorf("root_dir %s is not a folder; a relative one needs a pillarenv", t.Root)
 	}
 	return roots, nil
-}
-
-func isNoFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err != nil || !info.IsDir()
 }
 
 // minionFolders returns the folders of the minion's nodegroups, then its own.

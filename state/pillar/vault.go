@@ -22,8 +22,8 @@ type vaultSettings struct {
 var vaultSpec = args.SpecOf[vaultSettings]()
 
 func vaultSource(ctx context.Context, c *compiler, call args.Call, soFar *value.Dict) (*value.Dict, error) {
-	settings, err := decode[vaultSettings](vaultSpec, call)
-	if err != nil {
+	var settings vaultSettings
+	if err := vaultSpec().DecodeAll(call, &settings); err != nil {
 		return nil, err
 	}
 	for word := range strings.FieldsSeq(settings.Conf) {

@@ -11,39 +11,12 @@ import (
 	"natron/state/compile"
 )
 
-// The arguments that every state takes, and that a slip may be meant for.
-var (
-	requisiteKeys = []string{
-		"require", "require_any", "require_in", "watch", "watch_any", "watch_in", "prereq", "prereq_in",
-		"onchanges", "onchanges_any", "onchanges_in", "onfail", "onfail_any", "onfail_all", "onfail_in",
-		"listen", "listen_in", "use_in",
-	}
-	optionKeys = []string{
-		"name", "names", "onlyif", "unless", "creates", "check_cmd", "retry", "order", "parallel", "failhard",
-		"runas", "umask", "saltenv", "fire_event", "onfail_stop", "cmd_opts_exclude", "aggregate",
-		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules",
-	}
-	// Salt has these and Natron does not.
-	unsupportedKeys = []string{"provider", "beacon", "runas_password"}
-)
-
-// isGlobal reports whether a key of a low chunk is for the runner.
-func isGlobal(key string) bool {
-	switch key {
-	case "name":
-		return false
-	case "state", "fun", "order", "use", "prerequired":
-		return true
-	}
-	return strings.HasPrefix(key, "__") || slices.Contains(requisiteKeys, key) || slices.Contains(optionKeys, key) || slices.Contains(unsupportedKeys, key)
-}
-
 // Keywords returns a copy of the arguments that a chunk's function gets.
 func Keywords(chunk *compile.Chunk, function *state.Function) *value.Dict {
 	keywords := value.NewDict(max(chunk.Low.Len()-6, 1))
 	for key, v := range chunk.Low.All() {
 		name := value.Str(key)
-		if name != "state" && name != "fun" && !strings.HasPrefix(name, "__") && (function.Takes(name) || !isGlobal(name)) {
+		if name != "state" && name != "fun" && !strings.HasPrefix(name, "__") && (function.Takes(name) || !state.IsGlobal(name)) {
 			keywords.Put(key, value.Clone(v))
 		}
 	}
@@ -56,7 +29,7 @@ func Unrunnable(chunk *compile.Chunk, function *state.Function) error {
 	if _, isText := name.(string); !isText {
 		return fmt.Errorf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", chunk.Name, chunk.SLS, value.TypeName(name))
 	}
-	for _, key := range unsupportedKeys {
+	for _, key := range state.UnsupportedKeys {
 		if value.Truth(chunk.Low.Get(key)) && !function.Takes(key) {
 			return fmt.Errorf("argument '%s' is not supported by Natron", key)
 		}
@@ -78,7 +51,7 @@ func Strays(chunk *compile.Chunk, function *state.Function) []Stray {
 	}
 	var strays []Stray
 	for key, v := range chunk.Low.Named() {
-		if key == "name" || strings.HasPrefix(key, "_") || function.Takes(key) || isGlobal(key) {
+		if key == "name" || strings.HasPrefix(key, "_") || function.Takes(key) || state.IsGlobal(key) {
 			continue
 		}
 		stray := Stray{Key: key, Message: fmt.Sprintf("%s has no argument '%s'", function.Name, key)}
@@ -97,10 +70,10 @@ func Strays(chunk *compile.Chunk, function *state.Function) []Stray {
 
 // likelyKey also weighs the value, so that "match: x" is not taken for watch, nor "create: True" for creates.
 func likelyKey(key string, v value.Value, spec *args.Spec) string {
-	candidates := slices.Concat(spec.Names(), optionKeys)
+	candidates := slices.Concat(spec.Names(), state.OptionKeys)
 	switch v.(type) {
 	case *value.List, *value.Dict:
-		candidates = append(candidates, requisiteKeys...)
+		candidates = append(candidates, state.RequisiteKeys...)
 	case bool:
 		candidates = slices.DeleteFunc(candidates, func(name string) bool { return name == "creates" || name == "umask" })
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"natron/internal/job"
-	"natron/internal/system/observed"
 	"natron/internal/target"
 	"natron/internal/value"
 	"natron/state"
@@ -146,30 +145,12 @@ func (c *call) callAndReact(ctx context.Context) (result state.Result) {
 	return c.carryOut(ctx, c.function.Watch)
 }
 
-// carryOut makes a plan and applies it. It is the one place where a dry run differs from a real one.
 func (c *call) carryOut(ctx context.Context, planner state.Planner) state.Result {
 	keywords := Keywords(c.Chunk, c.function)
 	if err := fillSlots(ctx, c.env.Env, keywords); err != nil {
 		return failure(state.Result{}, err)
 	}
-	plan, err := planner(ctx, c.env, keywords)
-	result := plan.Preview
-	switch {
-	case err != nil:
-	case c.dry && plan.DryRun != nil:
-		result, err = plan.DryRun(ctx)
-	case !c.dry && plan.Apply != nil:
-		if result, err = plan.Apply(ctx); err != nil || result.Changes.Len() > 0 {
-			observed.Forget(c.env.Env)
-		}
-	}
-	if err != nil {
-		result = failure(result, err)
-	}
-	if result.Name == "" {
-		result.Name = keywords.Text("name")
-	}
-	return result
+	return planner.CarryOut(ctx, c.env, keywords, c.dry)
 }
 
 // meetsConditions applies global_state_conditions: where there are any, one must match the minion.

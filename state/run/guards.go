@@ -28,7 +28,7 @@ func (v *guardVerdict) add(skip bool, comment string) {
 
 func (c *call) guards(ctx context.Context) (verdict guardVerdict) {
 	for _, key := range [...]string{"onlyif", "unless"} {
-		conditions := asList(c.Low.Get(key))
+		conditions := value.Listed(c.Low.Get(key))
 		if len(conditions) == 0 {
 			continue
 		}
@@ -46,13 +46,6 @@ func (c *call) guards(ctx context.Context) (verdict guardVerdict) {
 		verdict.add(creates(paths))
 	}
 	return verdict
-}
-
-func asList(v value.Value) []value.Value {
-	if items, ok := value.Items(v); ok || v == nil {
-		return items
-	}
-	return []value.Value{v}
 }
 
 func isMalformed(condition value.Value) bool {
@@ -100,7 +93,7 @@ func (c *call) functionHolds(ctx context.Context, keywords *value.Dict) (bool, e
 	name, _ := keywords.Delete("fun")
 	positional, _ := keywords.Delete("args")
 	path, _ := keywords.Delete("get_return")
-	exit, err := c.env.CallForExit(ctx, value.Str(name), args.Call{Positional: asList(positional), Keywords: keywords})
+	exit, err := c.env.CallForExit(ctx, value.Str(name), args.Call{Positional: value.Listed(positional), Keywords: keywords})
 	if value.Truth(path) {
 		exit.Value, _ = value.Traverse(exit.Value, value.Str(path), ":")
 	}

@@ -44,17 +44,14 @@ func (r *runner) handledFailures() map[*compile.Chunk]bool {
 
 // data returns a state's result in Salt's form.
 func (s *step) data() *value.Dict {
-	var status, sls value.Value
-	if s.result.Status != state.Pending {
-		status = s.result.Status == state.Succeeded
-	}
+	var sls value.Value
 	if s.SLS != "" {
 		sls = s.SLS
 	}
 	data := value.DictOf(
 		"name", cmp.Or(s.result.Name, s.Name),
 		"changes", cmp.Or(s.result.Changes, &value.Dict{}),
-		"result", status,
+		"result", s.result.Status.Value(),
 		"comment", s.result.Comment,
 		"__sls__", sls,
 		"__run_num__", s.number,

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/value"
 	"natron/state"
 )
@@ -63,10 +63,5 @@ func (c *call) retrying(ctx context.Context) state.Result {
 
 // pause waits between attempts, and reports whether the job is still alive.
 func (p retryPolicy) pause(ctx context.Context) bool {
-	select {
-	case <-time.After(time.Duration((p.Interval + rand.Float64()*p.Splay) * float64(time.Second))):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return clock.Sleep(ctx, clock.Seconds(p.Interval+rand.Float64()*p.Splay)) == nil
 }

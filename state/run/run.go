@@ -105,7 +105,7 @@ func newRunner(env *job.Env, graph *compile.Graph, options Options) *runner {
 			failhard:    env.Config.Bool("failhard"),
 			lockSaltenv: env.Config.Bool("lock_saltenv"),
 			events:      env.Config.Bool("state_events"),
-			masterless:  env.Config.Text("file_client") == "local",
+			masterless:  env.Config.Masterless(),
 			conditions:  env.Config.Dict("global_state_conditions"),
 		},
 	}
@@ -158,12 +158,7 @@ func (r *runner) prefetch(ctx context.Context) {
 func Sources(chunk *compile.Chunk) []string {
 	var urls []string
 	for _, key := range [...]string{"name", "source", "sources", "source_hash"} {
-		given := chunk.Low.Get(key)
-		items, isList := value.Items(given)
-		if !isList {
-			items = []value.Value{given}
-		}
-		for _, item := range items {
+		for _, item := range value.Listed(chunk.Low.Get(key)) {
 			if url, ok := item.(string); ok && strings.HasPrefix(url, "salt://") {
 				urls = append(urls, url)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master"
@@ -44,7 +45,7 @@ func copyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			order.Timeout = seconds(timeout)
+			order.Timeout = clock.Seconds(timeout)
 			return s.publish(command.Context(), order, false, &showOptions{static: true})
 		},
 	}

@@ -82,7 +82,7 @@ func (d *doctor) examineRole(ctx context.Context, role config.Role) {
 	if role == config.Master {
 		d.examineMaster(ctx, settings)
 	}
-	if role == config.Master || minion.Masterless(settings) {
+	if role == config.Master || settings.Masterless() {
 		d.examineTrees(ctx, settings)
 	} else if role == config.Minion {
 		d.examineLink(ctx, grains.WithID(settings))

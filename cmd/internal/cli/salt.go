@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"natron/cmd/internal/output"
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/master"
@@ -96,7 +96,7 @@ func (o *saltOptions) orderFor(target master.Target, functions string, words []s
 	encoded, err := master.NewOrder(target, steps...)
 	order := o.order
 	order.Target, order.Steps, order.Returners = target, encoded.Steps, commaList(o.returners)
-	order.Timeout, order.BatchWait = seconds(o.timeout), seconds(o.batchWait)
+	order.Timeout, order.BatchWait = clock.Seconds(o.timeout), clock.Seconds(o.batchWait)
 	if order.Batch != "" {
 		order.BatchAbove = 0
 	} else if order.BatchAbove > 0 {
@@ -107,8 +107,6 @@ func (o *saltOptions) orderFor(target master.Target, functions string, words []s
 	}
 	return order, err
 }
-
-func seconds(number float64) time.Duration { return time.Duration(number * float64(time.Second)) }
 
 // parseSteps reads one function and its arguments, or several: "a.x,b.y 1 , 2".
 func parseSteps(functions string, words []string, comma string, verbatim []string) ([]job.Step, error) {

@@ -56,14 +56,9 @@ func (o *Order) override(policy *value.Dict) error {
 	return nil
 }
 
-// decodeAll sets the fields that keywords name, and refuses any other keyword.
+// decodeAll sets the fields that keywords name, and leaves the others as they are.
 func decodeAll[T any](keywords *value.Dict, into *T) error {
-	spec := args.SpecOf[T]()()
-	unknown, err := spec.Decode(args.Call{Keywords: keywords}, into)
-	if err == nil && len(unknown) > 0 {
-		err = args.UnknownError(unknown[0], spec.Names())
-	}
-	return err
+	return args.SpecOf[T]()().DecodeAll(args.Call{Keywords: keywords}, into)
 }
 
 // application returns what goes to the authority: no private key, passphrase or path.

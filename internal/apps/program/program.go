@@ -161,15 +161,8 @@ type Words []string
 
 // UnmarshalArg implements args.Unmarshaler.
 func (w *Words) UnmarshalArg(v value.Value) error {
-	*w = Words{}
-	if text, ok := v.(string); ok {
-		for word := range strings.SplitSeq(text, ",") {
-			if word = strings.TrimSpace(word); word != "" {
-				*w = append(*w, word)
-			}
-		}
-	} else if value.Truth(v) {
-		*w = value.Strings(v)
+	if *w = (Words{}); value.Truth(v) {
+		*w = value.CommaList(v)
 	}
 	return nil
 }
@@ -179,11 +172,7 @@ type Variables []string
 
 // UnmarshalArg implements args.Unmarshaler.
 func (e *Variables) UnmarshalArg(v value.Value) error {
-	items, ok := value.Items(v)
-	if !ok {
-		items = []value.Value{v}
-	}
-	for _, item := range items {
+	for _, item := range value.Listed(v) {
 		if dict, ok := item.(*value.Dict); ok {
 			for name, text := range dict.Named() {
 				*e = append(*e, name+"="+value.Str(text))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/system/process"
@@ -73,10 +74,8 @@ func (a apt) change(ctx context.Context, options Options, argv ...string) (strin
 			return output, err
 		}
 		a.env.Log.Info("waiting for the package manager's lock", "command", argv[0])
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case <-time.After(pause):
+		if err := clock.Sleep(ctx, pause); err != nil {
+			return "", err
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"natron/internal/args"
 	"natron/internal/job"
@@ -18,11 +17,7 @@ type selector struct {
 }
 
 func (s selector) matches(ctx context.Context, env *job.Env, expression value.Value, delimiter string) (bool, error) {
-	separator := " "
-	if s.Kind == "list" {
-		separator = ","
-	}
-	matcher, err := target.ParseDelimited(s.Kind, strings.Join(value.Strings(expression), separator), delimiter, env.Config.Dict("nodegroups"))
+	matcher, err := target.ParseDelimited(s.Kind, target.Expression(s.Kind, expression), delimiter, env.Config.Dict("nodegroups"))
 	if err != nil {
 		// The keys of a look-up table need not all be targets, so Salt takes this for no match.
 		env.Log.Error("A target is not valid, and matches nothing", "error", err)

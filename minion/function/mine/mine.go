@@ -28,7 +28,7 @@ func Functions() []job.Function {
 
 // KeepFresh publishes a daemon's mine_functions at its start, and then every mine_interval minutes.
 func KeepFresh(ctx context.Context, daemon *minion.Daemon) {
-	for daemon.Config().Bool("mine_enabled") && !minion.Masterless(daemon.Config()) {
+	for daemon.Config().Bool("mine_enabled") && !daemon.Config().Masterless() {
 		env := daemon.NewEnv("")
 		if outcome := env.Run(ctx, "mine.update", args.Call{}); outcome.Status != job.Succeeded && ctx.Err() == nil {
 			env.Log.Warn("the mine was not updated", "error", outcome.Value)

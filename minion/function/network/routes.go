@@ -8,8 +8,8 @@ import (
 	"net"
 	"net/netip"
 	"strings"
-	"time"
 
+	"natron/internal/clock"
 	"natron/internal/ipaddr"
 	"natron/internal/job"
 	"natron/internal/system/process"
@@ -103,7 +103,7 @@ func connect(ctx context.Context, _ *job.Env, a connectArgs) (value.Value, error
 	if a.Protocol != "tcp" {
 		return nil, fmt.Errorf("the protocol '%s' is not supported by Natron", a.Protocol)
 	}
-	dialer := net.Dialer{Timeout: time.Duration(a.Timeout * float64(time.Second))}
+	dialer := net.Dialer{Timeout: clock.Seconds(a.Timeout)}
 	connection, err := dialer.DialContext(ctx, "tcp"+strings.TrimPrefix(a.Family, "ipv"), net.JoinHostPort(a.Host, a.Port))
 	if err != nil {
 		return value.DictOf("result", false, "comment", fmt.Sprintf("Unable to connect to %s on tcp port %s: %v", a.Host, a.Port, err)), nil

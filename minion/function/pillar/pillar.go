@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/lookup"
+	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state/pillar"
 )
@@ -212,8 +212,7 @@ type fileArgs struct {
 func fileExists(_ context.Context, env *job.Env, a fileArgs) (value.Value, error) {
 	for _, root := range env.Config.Roots("pillar_roots") {
 		if (a.Saltenv == "" || root.Env == a.Saltenv) && slices.ContainsFunc(root.Folders, func(folder string) bool {
-			info, err := os.Stat(filepath.Join(folder, a.Path))
-			return err == nil && info.Mode().IsRegular()
+			return files.IsFile(filepath.Join(folder, a.Path))
 		}) {
 			return true, nil
 		}
@@ -227,7 +226,7 @@ type explainArgs struct {
 }
 
 func explain(ctx context.Context, env *job.Env, a explainArgs) (value.Value, error) {
-	if env.Config.Text("file_client") != "local" && env.Config.Text("master_type") != "disable" {
+	if !env.Config.Masterless() {
 		return nil, errors.New("a minion is not told where its pillar comes from; run 'salt-run pillar.explain KEY MINION' on the master")
 	}
 	return pillar.Explain(ctx, env, pillar.Environment(env.Config, a.Pillarenv, a.Saltenv), a.Key, a.Delimiter)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/value"
@@ -82,10 +83,8 @@ func waitForTurn(ctx context.Context, file *os.File, patience int) error {
 				return err
 			}
 		}
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := clock.Sleep(ctx, pollEvery); err != nil {
+			return err
 		}
 	}
 }

@@ -20,10 +20,7 @@ type names []string
 
 // UnmarshalArg refuses an empty name: an unset shell variable must not come to mean the highstate.
 func (n *names) UnmarshalArg(v value.Value) error {
-	*n = value.Strings(v)
-	if text, ok := v.(string); ok {
-		*n = strings.Split(text, ",")
-	}
+	*n = value.CommaList(v)
 	for i, name := range *n {
 		(*n)[i] = strings.TrimSpace(name)
 	}
@@ -79,7 +76,7 @@ func (o compileOptions) prepare(ctx context.Context, env *job.Env) (*job.Env, er
 	}
 	data, err := o.compilePillar(ctx, env)
 	if err != nil {
-		return nil, refusal{code: exitPillar, lines: []string{"Pillar failed to render with the following messages:", err.Error()}}
+		return nil, pillarRefusal(err)
 	}
 	test := o.Test.on
 	if !o.Test.given {

@@ -69,6 +69,10 @@ type refusal struct {
 
 func (r refusal) Error() string { return strings.Join(r.lines, "\n") }
 
+func pillarRefusal(err error) refusal {
+	return refusal{code: exitPillar, lines: []string{"Pillar failed to render with the following messages:", err.Error()}}
+}
+
 // nesting is the context's count of state.* calls, which templates and module.run can make too.
 type nesting struct{}
 

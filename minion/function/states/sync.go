@@ -49,7 +49,7 @@ func (o compileOptions) syncedTop(ctx context.Context, env *job.Env) (top.Select
 	}
 	pillar, err := o.compilePillar(ctx, env)
 	if err != nil {
-		return nil, refusal{code: exitPillar, lines: []string{"Pillar failed to render with the following messages:", err.Error()}}
+		return nil, pillarRefusal(err)
 	}
 	*env = *env.WithPillar(pillar)
 	return selectTop(ctx, env)

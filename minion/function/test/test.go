@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/version"
@@ -105,22 +106,13 @@ func keywords(_ context.Context, _ *job.Env, a struct {
 func sleep(ctx context.Context, _ *job.Env, a struct {
 	Seconds float64 `arg:"length|s_time,required" doc:"The seconds to wait."`
 }) (value.Value, error) {
-	return wait(ctx, a.Seconds)
+	return true, clock.Sleep(ctx, clock.Seconds(a.Seconds))
 }
 
 func randomSleep(ctx context.Context, _ *job.Env, a struct {
 	Most float64 `arg:"max" default:"60" doc:"The most seconds to wait."`
 }) (value.Value, error) {
-	return wait(ctx, rand.Float64()*a.Most)
-}
-
-func wait(ctx context.Context, seconds float64) (value.Value, error) {
-	select {
-	case <-time.After(time.Duration(seconds * float64(time.Second))):
-		return true, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
+	return true, clock.Sleep(ctx, clock.Seconds(rand.Float64()*a.Most))
 }
 
 func retcode(_ context.Context, _ *job.Env, a struct {

@@ -6,14 +6,13 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/user"
 	"path"
-	"strconv"
 	"time"
 	"unicode/utf8"
 
 	"natron/internal/args"
 	"natron/internal/digest"
+	"natron/internal/system/accounts"
 	"natron/internal/system/process"
 	"natron/internal/value"
 	"natron/renderer/jinja/python"
@@ -54,11 +53,11 @@ func userID(c call) Value {
 	if c.Self == nil {
 		return os.Geteuid()
 	}
-	account, err := user.Lookup(c.SelfText())
+	account, err := accounts.Of(c.Env).User(c.Context, c.SelfText())
 	if err != nil {
 		return nil
 	}
-	return python.Must(strconv.Atoi(account.Uid))
+	return account.UID
 }
 
 func isBinaryFile(name string) (bool, error) {

@@ -1,12 +1,11 @@
 package python
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"natron/internal/args"
+	"natron/internal/charset"
 	"natron/internal/value"
 )
 
@@ -135,20 +134,7 @@ func textForm(v Value, form byte) string {
 	case 'r':
 		return value.Repr(v)
 	}
-	var out strings.Builder
-	for _, r := range value.Repr(v) {
-		switch {
-		case r < utf8.RuneSelf:
-			out.WriteRune(r)
-		case r < 0x100:
-			fmt.Fprintf(&out, `\x%02x`, r)
-		case r < 0x10000:
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			fmt.Fprintf(&out, `\U%08x`, r)
-		}
-	}
-	return out.String()
+	return Must(charset.Encode(value.Repr(v), "ascii", "backslashreplace"))
 }
 
 // formatting is one call of str.format.

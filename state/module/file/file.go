@@ -6,7 +6,7 @@ import "natron/state"
 // Functions returns the file family.
 func Functions() []state.Function {
 	return []state.Function{
-		state.Define("file.managed", "Give a file its content, owner and mode.", managed),
+		Managed(),
 		state.Define("file.directory", "Make a folder, and set the owner and mode of it and what it holds.", directory),
 		state.Define("file.recurse", "Copy a served folder.", recurse),
 		state.Define("file.absent", "Remove a file, a link or a whole folder.", absent),
@@ -36,4 +36,9 @@ func Functions() []state.Function {
 		state.Define("file.cached", "Fetch a source to the minion's cache.", cached),
 		state.Define("file.not_cached", "Remove a source from the minion's cache.", notCached),
 	}
+}
+
+// Managed returns file.managed, for the states that write a file through it.
+func Managed() state.Function {
+	return state.Define("file.managed", "Give a file its content, owner and mode.", managed)
 }

@@ -94,12 +94,8 @@ func callAll(ctx context.Context, env state.Env, functions []string, keywords *v
 
 // callFrom reads a list whose dicts are keywords and whose other items are positional.
 func callFrom(given value.Value) args.Call {
-	items, isList := value.Items(given)
-	if !isList && given != nil {
-		items = []value.Value{given}
-	}
 	call := args.Call{Keywords: &value.Dict{}}
-	for _, item := range items {
+	for _, item := range value.Listed(given) {
 		if keywords, ok := item.(*value.Dict); ok {
 			call.Keywords.Update(keywords)
 		} else {

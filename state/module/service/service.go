@@ -4,9 +4,9 @@ package service
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"natron/internal/args"
+	"natron/internal/clock"
 	"natron/internal/system/procs"
 	"natron/internal/system/services"
 	"natron/internal/value"
@@ -74,12 +74,7 @@ func (s service) act(ctx context.Context, action string) (deferred bool, err err
 	if deferred, err = services.For(s.env.Env).Do(ctx, action, s.Name, s.Options); err != nil {
 		return false, fmt.Errorf("Failed to %s the service %s: %w", action, s.Name, err)
 	}
-	select {
-	case <-ctx.Done():
-		return deferred, context.Cause(ctx)
-	case <-time.After(time.Duration(s.InitDelay * float64(time.Second))):
-		return deferred, nil
-	}
+	return deferred, clock.Sleep(ctx, clock.Seconds(s.InitDelay))
 }
 
 func (s service) changed() *value.Dict { return value.DictOf(s.Name, true) }

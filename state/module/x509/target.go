@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -73,13 +72,10 @@ func (t target) manage(ctx context.Context, env state.Env, content string) (stat
 	if t.Mode == nil && (t.holdsKey || strings.Contains(content, pki.KeyBlock)) && !files.Exists(t.Name) {
 		keywords.Update(value.DictOf("mode", "600", "dir_mode", cmp.Or[value.Value](t.DirMode, "755")))
 	}
-	return fileManaged()(ctx, env, keywords)
+	return fileManaged().Plan(ctx, env, keywords)
 }
 
-var fileManaged = sync.OnceValue(func() state.Planner {
-	functions := file.Functions()
-	return functions[slices.IndexFunc(functions, func(f state.Function) bool { return f.Name == "file.managed" })].Plan
-})
+var fileManaged = sync.OnceValue(file.Managed)
 
 // replace plans content that is made only when the plan is applied.
 func (t target) replace(env state.Env, changes *value.Dict, what string, generate func(context.Context) (string, error)) state.Plan {
