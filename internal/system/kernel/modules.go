@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,11 +44,29 @@ func Loaded() []string {
 	return modulesIn(string(text))
 }
 
+// listed returns the modules whose files one of the kernel's indexes names.
+func listed(env *job.Env, index string) (names []string) {
+	text, _ := os.ReadFile("/lib/modules/" + env.Grains.Text("kernelrelease") + "/" + index) // containers have none
+	for row := range strings.Lines(string(text)) {
+		if path, _, found := strings.Cut(row, ".ko"); found {
+			names = append(names, ModuleName(filepath.Base(path)))
+		}
+	}
+	return names
+}
+
 // IsBuiltIn reports whether a module is part of the kernel.
 func IsBuiltIn(env *job.Env, name string) bool {
-	text, _ := os.ReadFile("/lib/modules/" + env.Grains.Text("kernelrelease") + "/modules.builtin") // containers have none
-	return strings.Contains(ModuleName(string(text)), "/"+ModuleName(name)+".ko\n")
+	return slices.Contains(listed(env, "modules.builtin"), ModuleName(name))
 }
+
+// Available returns the modules that are built in or can be loaded, sorted.
+func Available(env *job.Env) []string {
+	return slices.Sorted(slices.Values(append(listed(env, "modules.builtin"), listed(env, "modules.dep")...)))
+}
+
+// IsLoaded reports whether a module is loaded.
+func IsLoaded(name string) bool { return slices.Contains(Loaded(), ModuleName(name)) }
 
 // Persistent returns the modules that are loaded at boot.
 func Persistent() ([]string, error) {
@@ -58,32 +77,32 @@ func Persistent() ([]string, error) {
 	return modulesIn(file.Text), nil
 }
 
-// Load loads a module, and with persist at every boot too. It returns the modules that this loaded.
-func Load(ctx context.Context, env *job.Env, name string, persist bool) ([]string, error) {
-	before := Loaded()
-	if _, err := process.Output(ctx, env, "modprobe", "--", name); err != nil {
-		return nil, err
-	}
-	loaded := slices.DeleteFunc(Loaded(), func(other string) bool { return slices.Contains(before, other) })
-	if !persist {
-		return loaded, nil
-	}
-	file, err := bootList()
-	if err != nil || slices.Contains(modulesIn(file.Text), ModuleName(name)) {
-		return loaded, err
-	}
-	file.PutRow(name, func(row string) bool { return row == "#"+name })
-	return loaded, save(env, file)
+// Load loads a module, with those that it needs.
+func Load(ctx context.Context, env *job.Env, name string) error {
+	_, err := process.Output(ctx, env, "modprobe", "--", name)
+	return err
 }
 
-// Unload unloads a module. With persist it is no longer loaded at boot: its line is removed, or commented out.
-func Unload(ctx context.Context, env *job.Env, name string, persist, comment bool) (err error) {
-	if slices.Contains(Loaded(), ModuleName(name)) {
+// Unload unloads a module, if it is loaded.
+func Unload(ctx context.Context, env *job.Env, name string) (err error) {
+	if IsLoaded(name) {
 		_, err = process.Output(ctx, env, "rmmod", "--", name)
 	}
-	if err != nil || !persist {
+	return err
+}
+
+// AddAtBoot has a module loaded at every boot.
+func AddAtBoot(env *job.Env, name string) error {
+	file, err := bootList()
+	if err != nil || slices.Contains(modulesIn(file.Text), ModuleName(name)) {
 		return err
 	}
+	file.PutRow(name, func(row string) bool { return row == "#"+name })
+	return save(env, file)
+}
+
+// RemoveAtBoot undoes AddAtBoot: the module's line is removed, or commented out.
+func RemoveAtBoot(env *job.Env, name string, comment bool) error {
 	file, err := bootList()
 	if err != nil || !slices.Contains(modulesIn(file.Text), ModuleName(name)) {
 		return err

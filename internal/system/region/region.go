@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 
 	"natron/internal/job"
 	"natron/internal/system/files"
-	"natron/internal/system/observed"
 	"natron/internal/system/process"
 	"natron/internal/textedit"
 )
@@ -40,13 +39,28 @@ func IsZone(name string) bool {
 	return err == nil && bytes.Equal(wanted, current)
 }
 
+// timedatectl reports whether systemd took a request. It also sets the hardware clock and tells
+// programs that listen, but it needs D-Bus, which small images lack.
+func timedatectl(ctx context.Context, env *job.Env, verb, setting string) bool {
+	if !files.IsDir("/run/systemd/system") {
+		return false
+	}
+	_, err := process.Output(ctx, env, "timedatectl", verb, "--", setting)
+	return err == nil
+}
+
 // SetZone sets the time zone.
-func SetZone(env *job.Env, name string) error {
+func SetZone(ctx context.Context, env *job.Env, name string) error {
 	if !filepath.IsLocal(name) || !files.IsFile(zoneFolder+name) {
 		return fmt.Errorf(`Can't find a local timezone "%s"`, name)
 	}
-	if err := files.Symlink(zoneFolder+name, localTime, files.Perms{}); err != nil || !files.Exists("/etc/timezone") {
-		return err
+	if !timedatectl(ctx, env, "set-timezone", name) || !IsZone(name) {
+		if err := files.Symlink(zoneFolder+name, localTime, files.Perms{}); err != nil {
+			return err
+		}
+	}
+	if !files.Exists("/etc/timezone") {
+		return nil
 	}
 	return files.WriteText(env, "/etc/timezone", name+"\n", files.Perms{})
 }
@@ -57,95 +71,23 @@ func ClockIsUTC() bool {
 	return !strings.Contains(string(text), "LOCAL")
 }
 
-// SetClockToUTC has the hardware clock read as UTC.
-func SetClockToUTC(env *job.Env) error {
-	file, err := textedit.Load("/etc/adjtime")
+// SetClock has the hardware clock read as UTC or as local time.
+func SetClock(ctx context.Context, env *job.Env, utc bool) error {
+	if ClockIsUTC() == utc || timedatectl(ctx, env, "set-local-rtc", strconv.FormatBool(!utc)) && ClockIsUTC() == utc {
+		return nil
+	}
+	file, err := textedit.LoadOrEmpty("/etc/adjtime")
 	if err != nil {
 		return err
 	}
-	file.Text = strings.Replace(file.Text, "LOCAL", "UTC", 1)
+	rows := file.Rows()
+	if len(rows) < 2 {
+		rows = []string{"0.0 0 0", "0"} // no drift
+	}
+	kind := "LOCAL"
+	if utc {
+		kind = "UTC"
+	}
+	file.SetRows(append(rows[:2], kind))
 	return file.Save(env)
-}
-
-func localeFile(env *job.Env) (*textedit.File, error) {
-	if env.Grains.Text("os_family") == "Debian" {
-		return textedit.LoadOrEmpty("/etc/default/locale")
-	}
-	return textedit.LoadOrEmpty("/etc/locale.conf")
-}
-
-// Locale returns the machine's LANG.
-func Locale(env *job.Env) (name string, err error) {
-	file, err := localeFile(env)
-	if err != nil {
-		return "", err
-	}
-	for _, row := range file.Rows() {
-		if text, found := strings.CutPrefix(row, "LANG="); found {
-			name = strings.Trim(text, `"' `)
-		}
-	}
-	return name, nil
-}
-
-// SetLocale sets the machine's LANG.
-func SetLocale(env *job.Env, name string) error {
-	if strings.ContainsAny(name, "\"'`$\\\r\n") { // shells read the file
-		return fmt.Errorf("%q is not the name of a locale", name)
-	}
-	file, err := localeFile(env)
-	if err != nil {
-		return err
-	}
-	file.PutRow(`LANG="`+name+`"`, func(row string) bool { return strings.HasPrefix(row, "LANG=") })
-	return file.Save(env)
-}
-
-// Locales returns the locales that are generated.
-func Locales(ctx context.Context, env *job.Env) ([]string, error) {
-	return observed.Get(env, "locales", func() ([]string, error) {
-		listing, err := process.Output(ctx, env, "locale", "-a")
-		return strings.Fields(listing), err
-	})
-}
-
-// normalize drops the character map from a name such as "en_US.UTF-8 UTF-8", and spells its code set as glibc does.
-func normalize(name string) string {
-	name, _, _ = strings.Cut(name, " ")
-	return strings.ToLower(strings.ReplaceAll(name, "-", ""))
-}
-
-// HasLocale reports whether a locale is generated.
-func HasLocale(ctx context.Context, env *job.Env, name string) (bool, error) {
-	locales, err := Locales(ctx, env)
-	return slices.ContainsFunc(locales, func(other string) bool { return normalize(other) == normalize(name) }), err
-}
-
-// Generate compiles a locale, and on Debian has it compiled again whenever the C library is upgraded.
-func Generate(ctx context.Context, env *job.Env, name string) error {
-	defer observed.Forget(env)
-	if !files.Exists("/etc/locale.gen") {
-		name, _, _ = strings.Cut(name, " ")
-		language, charmap, _ := strings.Cut(name, ".")
-		_, err := process.Output(ctx, env, "localedef", "-i", language, "-f", strings.Replace(cmp.Or(charmap, "UTF-8"), "utf8", "UTF-8", 1), "--", name)
-		return err
-	}
-	supported, err := textedit.Load("/usr/share/i18n/SUPPORTED")
-	if err != nil {
-		return err
-	}
-	rows := supported.Rows()
-	at := slices.IndexFunc(rows, func(row string) bool { return normalize(row) == normalize(name) })
-	if at < 0 {
-		return fmt.Errorf(`Locale "%s" is not available.`, name)
-	}
-	list, err := textedit.Load("/etc/locale.gen")
-	if err != nil {
-		return err
-	}
-	list.PutRow(rows[at], func(row string) bool { return strings.Trim(row, "# ") == rows[at] })
-	if err = list.Save(env); err == nil {
-		_, err = process.Output(ctx, env, "locale-gen", "--keep-existing")
-	}
-	return err
 }

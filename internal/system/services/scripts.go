@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"natron/internal/job"
 	"natron/internal/system/files"
@@ -41,21 +40,15 @@ func (s scripts) Status(ctx context.Context, name string, _ ...string) (Status, 
 		return Status{}, err
 	}
 	if !HasScript(name) {
-		return s.offlineUnit(ctx, name)
+		if !Offline(s.env) {
+			return Status{}, nil
+		}
+		return Systemd{s.env}.fileStatus(ctx, name) // it can still be enabled
 	}
 	return observed.Get(s.env, "script "+name, func() (Status, error) {
 		result, err := s.command(name, "status").Run(ctx, s.env)
 		return Status{Available: true, Running: result.Code == 0, Enabled: startsAtBoot(name)}, err
 	})
-}
-
-// offlineUnit describes a unit of a systemd that is not running, which can still be enabled.
-func (s scripts) offlineUnit(ctx context.Context, name string) (Status, error) {
-	if !Offline(s.env) || !hasUnitFile(name) {
-		return Status{}, nil
-	}
-	result, err := process.Command{Argv: []string{"systemctl", "is-enabled", "--", unitName(name)}}.Run(ctx, s.env)
-	return Status{Available: true, Enabled: result.Code == 0, Static: result.Stdout == "static\n"}, err
 }
 
 func (s scripts) Do(ctx context.Context, action, name string, _ Options) (deferred bool, err error) {
@@ -85,10 +78,31 @@ func (s scripts) setBoot(ctx context.Context, name, action string) (err error) {
 	return err
 }
 
-func (scripts) All(context.Context) (names []string, err error) {
+func (s scripts) List(ctx context.Context, group Group) (names []string, err error) {
 	entries, err := os.ReadDir(scriptFolder)
 	for _, entry := range entries {
-		names = append(names, entry.Name())
+		name := entry.Name()
+		if !HasScript(name) {
+			continue
+		}
+		belongs := group == All || group == bootGroup(name)
+		if group == Running {
+			status, err := s.Status(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			belongs = status.Running
+		}
+		if belongs {
+			names = append(names, name)
+		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !HasScript(name) }), err
+	return names, err
+}
+
+func bootGroup(script string) Group {
+	if startsAtBoot(script) {
+		return Enabled
+	}
+	return Disabled
 }

@@ -18,7 +18,21 @@ type Status struct {
 	Available, Running, Enabled bool
 	// Static says that the unit can be neither enabled nor disabled.
 	Static bool
+	// Starting says that it is on its way up, or waits to be restarted after a crash.
+	Starting bool
 }
+
+// Group is a kind of service to list.
+type Group int
+
+// Enabled and Disabled leave out what is static.
+const (
+	All Group = iota
+	Enabled
+	Disabled
+	Static
+	Running
+)
 
 // Options steer an action.
 type Options struct {
@@ -35,8 +49,8 @@ type Manager interface {
 	// Do carries out start, stop, restart, reload, force-reload, enable or disable. Deferred says
 	// that the action was only queued.
 	Do(ctx context.Context, action, name string, options Options) (deferred bool, err error)
-	// All returns the names of all services, sorted.
-	All(ctx context.Context) ([]string, error)
+	// List returns the names of a group of services, sorted.
+	List(ctx context.Context, group Group) ([]string, error)
 }
 
 // For returns systemd if the machine was booted with it, and else the init scripts.
@@ -58,6 +72,9 @@ func Fresh(ctx context.Context, env *job.Env, name string) (Status, error) {
 	observed.Forget(env)
 	return For(env).Status(ctx, name)
 }
+
+// IsTemplate reports whether a name is that of a unit such as getty@, which cannot run.
+func IsTemplate(name string) bool { return strings.Contains(name+".", "@.") }
 
 func isName(name string) bool {
 	return name != "" && name[0] != '-' && !strings.ContainsAny(name, "/*?[ \n")

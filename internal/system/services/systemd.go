@@ -1,6 +1,7 @@
 package services
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,8 +58,11 @@ func (s Systemd) unit(ctx context.Context, name string, others []string) (Unit, 
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
+	if IsTemplate(name) {
+		return nil, nil
+	}
 	// A template has no properties, and one bad name would spoil the answer for all.
-	names := slices.DeleteFunc(slices.Clone(others), func(other string) bool { return !isName(other) || strings.HasSuffix(unitName(other), "@.service") })
+	names := slices.DeleteFunc(slices.Clone(others), func(other string) bool { return !isName(other) || IsTemplate(other) })
 	names = sortedSet(append(names, name))
 	units, err := observed.Get(s.Env, "units "+strings.Join(names, " "), func() ([]Unit, error) {
 		return s.Show(ctx, names, "--property=Id,LoadState,ActiveState,UnitFileState,NeedDaemonReload,ControlGroup")
@@ -74,10 +78,15 @@ func (s Systemd) unit(ctx context.Context, name string, others []string) (Unit, 
 // Status implements Manager.
 func (s Systemd) Status(ctx context.Context, name string, others ...string) (Status, error) {
 	unit, err := s.unit(ctx, name, others)
-	status := Status{
-		Available: unit["LoadState"] != "not-found" || hasUnitFile(name),
-		Running:   unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading",
+	if err == nil && IsTemplate(name) {
+		return s.fileStatus(ctx, name)
 	}
+	status := Status{
+		Running:  unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading",
+		Starting: unit["ActiveState"] == "activating",
+	}
+	// A unit runs on after its file is removed.
+	status.Available = unit["LoadState"] != "not-found" || status.Running || status.Starting || hasUnitFile(name)
 	switch unit["UnitFileState"] {
 	case "enabled", "enabled-runtime", "alias":
 		status.Enabled = true
@@ -87,6 +96,15 @@ func (s Systemd) Status(ctx context.Context, name string, others ...string) (Sta
 		status.Enabled, status.Static = true, true
 	}
 	return status, err
+}
+
+// fileStatus describes a unit by its files alone.
+func (s Systemd) fileStatus(ctx context.Context, name string) (Status, error) {
+	if !hasUnitFile(name) {
+		return Status{}, nil
+	}
+	result, err := process.Command{Argv: []string{"systemctl", "is-enabled", "--", unitName(name)}}.Run(ctx, s.Env)
+	return Status{Available: true, Enabled: result.Code == 0, Static: result.Stdout == "static\n"}, err
 }
 
 // hasUnitFile finds a unit that systemd has yet to notice.
@@ -112,7 +130,7 @@ func (s Systemd) Do(ctx context.Context, action, name string, options Options) (
 	// A stopping minion waits for its jobs, so a job must not wait for the minion to stop.
 	stops := action == "stop" || action == "restart" || action == "force-reload"
 	deferred = options.NoBlock || stops && runsIn(unit["ControlGroup"])
-	argv := []string{"systemctl", action, "--", unitName(name)}
+	argv := []string{"systemctl", action, "--", cmp.Or(unit["Id"], unitName(name))} // an alias cannot be enabled
 	if deferred {
 		argv = slices.Insert(argv, 1, "--no-block")
 	}
@@ -155,6 +173,9 @@ func IsMasked(name string, runtime bool) bool {
 // SetMask masks or unmasks a unit.
 func (s Systemd) SetMask(ctx context.Context, name string, mask, runtime bool) error {
 	defer observed.Forget(s.Env)
+	if err := checkName(name); err != nil {
+		return err
+	}
 	argv := []string{"systemctl", "unmask"}
 	if mask {
 		argv[1] = "mask"
@@ -166,14 +187,34 @@ func (s Systemd) SetMask(ctx context.Context, name string, mask, runtime bool) e
 	return err
 }
 
-// All implements Manager.
-func (s Systemd) All(ctx context.Context) ([]string, error) {
-	listing, err := process.Output(ctx, s.Env, "systemctl", "list-unit-files", "--no-legend", "--full")
+// List implements Manager.
+func (s Systemd) List(ctx context.Context, group Group) ([]string, error) {
+	argv := []string{"systemctl", "list-unit-files", "--no-legend", "--full"}
+	if group == Running {
+		argv = []string{"systemctl", "list-units", "--no-legend", "--full", "--plain", "--state=running"}
+	}
+	listing, err := process.Output(ctx, s.Env, argv...)
 	var names []string
 	for line := range strings.Lines(listing) {
-		if words := strings.Fields(line); len(words) > 0 {
-			names = append(names, strings.TrimSuffix(words[0], ".service"))
+		if words := strings.Fields(line); len(words) > 1 {
+			if name := strings.TrimSuffix(words[0], ".service"); group == All || group == Running || group == groupOf(name, words[1]) {
+				names = append(names, name)
+			}
 		}
 	}
 	return sortedSet(names), err
+}
+
+func groupOf(name, fileState string) Group {
+	switch {
+	case fileState == "enabled":
+		return Enabled
+	case fileState == "disabled":
+		return Disabled
+	case fileState == "static":
+		return Static
+	case fileState == "generated" && HasScript(name):
+		return bootGroup(name)
+	}
+	return All
 }

@@ -4,7 +4,6 @@ package kernel
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"natron/internal/job"
@@ -23,15 +22,9 @@ type settingArgs struct {
 	Value string `arg:"value,required" doc:"Its value."`
 }
 
-type moduleArgs struct {
-	Name    string `arg:"mod,required" doc:"The module."`
-	Persist bool   `arg:"persist" doc:"Also at boot."`
-	Comment bool   `arg:"comment" default:"true" doc:"When removing, comment the module's line out."`
-}
-
 // Functions returns the sysctl and kmod functions.
 func Functions() []job.Function {
-	return []job.Function{
+	return append(moduleFunctions(), []job.Function{
 		job.Query("sysctl.get", "Returns a kernel parameter.", func(_ context.Context, _ *job.Env, a nameArgs) (value.Value, error) {
 			return kernel.Get(a.Name)
 		}),
@@ -43,18 +36,7 @@ func Functions() []job.Function {
 			return value.DictOf(a.Name, a.Value), kernel.Assign(a.Name, a.Value)
 		}),
 		job.Define("sysctl.persist", "Sets a kernel parameter, now and at boot.", persist),
-		job.Query("kmod.mod_list", "Returns the modules that are loaded.", listModules),
-		job.Query("kmod.is_loaded", "Reports whether a module is loaded.", func(_ context.Context, _ *job.Env, a moduleArgs) (value.Value, error) {
-			return slices.Contains(kernel.Loaded(), kernel.ModuleName(a.Name)), nil
-		}),
-		job.Define("kmod.load", "Loads a module, and returns those that this loaded.", func(ctx context.Context, env *job.Env, a moduleArgs) (value.Value, error) {
-			loaded, err := kernel.Load(ctx, env, a.Name, a.Persist)
-			return value.ListFrom(loaded), err
-		}),
-		job.Define("kmod.remove", "Unloads a module.", func(ctx context.Context, env *job.Env, a moduleArgs) (value.Value, error) {
-			return value.ListOf(a.Name), kernel.Unload(ctx, env, a.Name, a.Persist, a.Comment)
-		}),
-	}
+	}...)
 }
 
 func show(ctx context.Context, env *job.Env, a struct {
@@ -85,14 +67,4 @@ func persist(_ context.Context, env *job.Env, a struct {
 		return "Already set", err
 	}
 	return "Updated", setting.Apply(env)
-}
-
-func listModules(_ context.Context, _ *job.Env, a struct {
-	OnlyPersist bool `arg:"only_persist" doc:"Return those that are loaded at boot."`
-}) (value.Value, error) {
-	if !a.OnlyPersist {
-		return value.ListFrom(kernel.Loaded()), nil
-	}
-	names, err := kernel.Persistent()
-	return value.ListFrom(names), err
 }

@@ -1,4 +1,4 @@
-// Package machine has the system functions, which reboot and power off.
+// Package machine has the system functions, which reboot, power off and set the clock.
 package machine
 
 import (
@@ -17,12 +17,12 @@ const graceSeconds = "3"
 
 // Functions returns the system functions.
 func Functions() []job.Function {
-	return []job.Function{
+	return append(clockFunctions(),
 		shutdown("reboot", "Reboots the machine, after returning.", "-r"),
 		shutdown("shutdown", "Shuts the machine down, after returning.", "-h"),
 		shutdown("poweroff", "Powers the machine off, after returning.", "-P"),
 		shutdown("halt", "Halts the machine, after returning.", "-H"),
-	}
+	)
 }
 
 type timeArgs struct {

@@ -1,20 +1,15 @@
 // Package network holds the network functions: this machine's interfaces, and address arithmetic.
 package network
 
-import (
-	"context"
-	"os"
-
-	"natron/internal/job"
-	"natron/internal/value"
-	"natron/minion/grains"
-)
+import "natron/internal/job"
 
 // Functions returns the family.
 func Functions() []job.Function {
 	hardware := job.Query("network.hw_addr", "Returns an interface's hardware address.", describing(hardwareAddress))
 	addresses4 := job.Query("network.ip_addrs", "Returns the machine's IPv4 addresses.", ipv4.addresses)
 	addresses6 := job.Query("network.ip_addrs6", "Returns the machine's IPv6 addresses.", ipv6.addresses)
+	getName := job.Query("network.get_hostname", "Returns the host name.", hostname)
+	setName := job.Define("network.mod_hostname", "Sets the host name, now and at boot, and changes it in the hosts file.", rename)
 	return []job.Function{
 		job.Query("network.interfaces", "Describes every interface.", interfaces),
 		job.Query("network.interface", "Describes an interface's IPv4 addresses.", describing(inet)),
@@ -36,15 +31,13 @@ func Functions() []job.Function {
 		job.Query("network.routes", "Returns the main routing table.", routes),
 		job.Query("network.default_route", "Returns the default routes.", defaultRoutes),
 		job.Query("network.get_route", "Returns the route that packets to an address take.", routeTo),
-		job.Query("network.get_hostname", "Returns the host name.", hostname),
+		getName, getName.Alias("system.get_computer_name"),
 		job.Query("network.get_fqdn", "Returns the fully qualified host name.", fqdn),
+		setName, setName.Alias("system.set_computer_name"),
+		job.Query("network.arp", "Returns the IPv4 address of each hardware address nearby.", neighbours),
+		job.Query("network.netstat", "Describes the TCP and UDP sockets.", sockets),
+		job.Query("network.active_tcp", "Returns both ends of each TCP connection.", connections),
+		job.Define("network.ping", "Pings a host four times.", ping),
 		job.Define("network.connect", "Says whether a TCP port accepts connections.", connect),
 	}
-}
-
-func hostname(context.Context, *job.Env, job.NoArgs) (value.Value, error) { return os.Hostname() }
-
-func fqdn(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
-	name, err := os.Hostname()
-	return grains.FQDN(name), err
 }

@@ -3,6 +3,7 @@ package region
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"natron/internal/job"
@@ -29,9 +30,10 @@ func Functions() []job.Function {
 		job.Query("timezone.zone_compare", "Reports whether the machine keeps a zone's time.", func(_ context.Context, _ *job.Env, a zoneArgs) (value.Value, error) {
 			return region.IsZone(a.Name), nil
 		}),
-		job.Define("timezone.set_zone", "Sets the time zone.", func(_ context.Context, env *job.Env, a zoneArgs) (value.Value, error) {
-			return true, region.SetZone(env, a.Name)
+		job.Define("timezone.set_zone", "Sets the time zone.", func(ctx context.Context, env *job.Env, a zoneArgs) (value.Value, error) {
+			return true, region.SetZone(ctx, env, a.Name)
 		}),
+		job.Define("timezone.set_hwclock", "Has the hardware clock read as UTC or as local time.", setClock),
 		job.Query("locale.get_locale", "Returns the machine's locale.", func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
 			return region.Locale(env)
 		}),
@@ -64,4 +66,14 @@ func clock(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
 		return "UTC", nil
 	}
 	return "localtime", nil
+}
+
+func setClock(ctx context.Context, env *job.Env, a struct {
+	Kind string `arg:"clock,required" doc:"UTC or localtime."`
+}) (value.Value, error) {
+	utc := strings.EqualFold(a.Kind, "UTC")
+	if !utc && a.Kind != "localtime" {
+		return nil, errors.New("Only 'UTC' and 'localtime' are allowed")
+	}
+	return true, region.SetClock(ctx, env, utc)
 }

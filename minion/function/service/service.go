@@ -9,6 +9,7 @@ import (
 
 	"natron/internal/glob"
 	"natron/internal/job"
+	"natron/internal/system/observed"
 	"natron/internal/system/procs"
 	"natron/internal/system/services"
 	"natron/internal/value"
@@ -16,8 +17,6 @@ import (
 
 // Functions returns the service functions.
 func Functions() []job.Function {
-	isEnabled := func(s services.Status) bool { return s.Enabled }
-	isDisabled := func(s services.Status) bool { return !s.Enabled }
 	return []job.Function{
 		action("start", "Starts a service."),
 		action("stop", "Stops a service."),
@@ -28,13 +27,16 @@ func Functions() []job.Function {
 		action("disable", "Keeps a service from starting at boot."),
 		question("available", "Reports whether a service exists.", func(s services.Status) bool { return s.Available }),
 		question("missing", "Reports whether a service does not exist.", func(s services.Status) bool { return !s.Available }),
-		question("enabled", "Reports whether a service starts at boot.", isEnabled),
-		question("disabled", "Reports whether a service does not start at boot.", isDisabled),
-		listing("get_all", "Returns every service.", nil),
-		listing("get_enabled", "Returns the services that start at boot.", func(s services.Status) bool { return s.Enabled && !s.Static }),
-		listing("get_disabled", "Returns the services that do not start at boot.", isDisabled),
-		listing("get_static", "Returns the units that can be neither enabled nor disabled.", func(s services.Status) bool { return s.Static }),
-		listing("get_running", "Returns the services that run.", func(s services.Status) bool { return s.Running }),
+		question("enabled", "Reports whether a service starts at boot.", func(s services.Status) bool { return s.Enabled }),
+		question("disabled", "Reports whether a service does not start at boot.", func(s services.Status) bool { return !s.Enabled }),
+		listing("get_all", "Returns every service.", services.All),
+		listing("get_enabled", "Returns the services that start at boot.", services.Enabled),
+		listing("get_disabled", "Returns the services that do not start at boot.", services.Disabled),
+		listing("get_static", "Returns the units that can be neither enabled nor disabled.", services.Static),
+		listing("get_running", "Returns the services that run.", services.Running),
+		job.Query("service.offline", "Reports whether systemd is installed and not running.", func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+			return services.Offline(env), nil
+		}),
 		job.Query("service.status", "Reports whether a service runs, or each one that a glob matches.", status),
 		job.Query("service.show", "Returns the properties of a systemd unit.", show),
 		job.Query("service.masked", "Reports whether a unit is masked.", func(_ context.Context, _ *job.Env, a maskArgs) (value.Value, error) {
@@ -80,27 +82,10 @@ func question(name, doc string, answer func(services.Status) bool) job.Function 
 	})
 }
 
-func listing(name, doc string, belongs func(services.Status) bool) job.Function {
+func listing(name, doc string, group services.Group) job.Function {
 	return job.Query("service."+name, doc, func(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
-		manager := services.For(env)
-		all, err := manager.All(ctx)
-		if err != nil || belongs == nil {
-			return value.ListFrom(all), err
-		}
-		chosen := value.ListOf()
-		for _, name := range all {
-			if strings.Contains(name+".", "@.") || strings.HasPrefix(name, "-") {
-				continue // a template, or the root mount or slice
-			}
-			status, err := manager.Status(ctx, name, all...)
-			if err != nil {
-				return nil, err
-			}
-			if belongs(status) {
-				chosen.Append(name)
-			}
-		}
-		return chosen, nil
+		names, err := services.For(env).List(ctx, group)
+		return value.ListFrom(names), err
 	})
 }
 
@@ -116,16 +101,26 @@ func status(ctx context.Context, env *job.Env, a struct {
 		status, err := services.Fresh(ctx, env, a.Name)
 		return status.Running, err
 	}
-	all, err := services.For(env).All(ctx)
-	statuses := value.NewDict(0)
-	for _, name := range all {
-		if err == nil && glob.Match(a.Name, name) && !strings.Contains(name+".", "@.") && name[0] != '-' {
-			var status services.Status
-			status, err = services.Fresh(ctx, env, name)
-			statuses.Set(name, status.Running)
+	return statuses(ctx, env, a.Name)
+}
+
+func statuses(ctx context.Context, env *job.Env, pattern string) (value.Value, error) {
+	observed.Forget(env)
+	manager := services.For(env)
+	names, err := manager.List(ctx, services.All)
+	// The root mount and slice start with a dash.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !glob.Match(pattern, name) || services.IsTemplate(name) || name[0] == '-'
+	})
+	running := value.NewDict(len(names))
+	for _, name := range names {
+		status, err := manager.Status(ctx, name, names...)
+		if err != nil {
+			return nil, err
 		}
+		running.Set(name, status.Running)
 	}
-	return statuses, err
+	return running, err
 }
 
 func show(ctx context.Context, env *job.Env, a nameArgs) (value.Value, error) {
@@ -135,7 +130,22 @@ func show(ctx context.Context, env *job.Env, a nameArgs) (value.Value, error) {
 	}
 	properties := value.NewDict(len(units[0]))
 	for _, key := range slices.Sorted(maps.Keys(units[0])) {
-		properties.Set(key, units[0][key])
+		properties.Set(key, property(key, units[0][key]))
 	}
 	return properties, nil
+}
+
+// property makes a list of the usual dependencies, and a dict of a command.
+func property(key, text string) value.Value {
+	if key == "Before" || key == "After" || key == "Wants" {
+		return value.ListFrom(strings.Fields(text))
+	} else if !strings.HasPrefix(text, "{ ") {
+		return text
+	}
+	parts := &value.Dict{}
+	for part := range strings.SplitSeq(strings.TrimSuffix(text[2:], " }"), " ; ") {
+		name, setting, _ := strings.Cut(part, "=")
+		parts.Set(name, setting)
+	}
+	return parts
 }

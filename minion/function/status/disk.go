@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"natron/internal/job"
+	"natron/internal/system/mounts"
 	"natron/internal/system/process"
 	"natron/internal/value"
 )
@@ -26,6 +28,17 @@ func diskFunctions() []job.Function {
 		}),
 		job.Query("disk.percent", "Returns how full each file system is, or one of them.", percent),
 		job.Query("disk.blkid", "Describes the block devices.", blockDevices),
+		job.Query("disk.fstype", "Returns the kind of file system on a device.", deviceType),
+		job.Query("disk.get_fstype_from_path", "Returns the kind of file system that a path lies on.", pathType),
+		job.Query("ps.disk_usage", "Returns the bytes on a path's file system.", func(_ context.Context, _ *job.Env, a pathArgs) (value.Value, error) {
+			return space(a.Path)
+		}),
+		job.Query("ps.disk_partitions", "Describes what is mounted.", func(_ context.Context, _ *job.Env, a partitionArgs) (value.Value, error) {
+			return a.list(false)
+		}),
+		job.Query("ps.disk_partition_usage", "Describes what is mounted, with its bytes.", func(_ context.Context, _ *job.Env, a partitionArgs) (value.Value, error) {
+			return a.list(true)
+		}),
 		job.Query("status.diskusage", "Returns the bytes on the file systems of some paths.", diskUsage),
 	}
 }
@@ -68,20 +81,59 @@ func percent(ctx context.Context, env *job.Env, a struct {
 }
 
 func blockDevices(ctx context.Context, env *job.Env, a struct {
-	Devices []string `arg:"device" doc:"Only this device."`
+	Device string `arg:"device" doc:"Only this device."`
+	Tag    string `arg:"token" doc:"Only devices with a tag, such as TYPE=ext4."`
 }) (value.Value, error) {
-	result, err := process.Command{Argv: append([]string{"blkid", "--"}, a.Devices...)}.Run(ctx, env) // it fails if there are none
-	devices := value.NewDict(0)
-	for line := range strings.Lines(result.Stdout) {
-		device, rest, _ := strings.Cut(line, ": ")
-		tags, _ := process.Split(rest)
-		devices.Set(device, value.NewDict(len(tags)))
-		for _, tag := range tags {
-			key, text, _ := strings.Cut(tag, "=")
-			devices.Dict(device).Set(key, text)
+	return mounts.Tags(ctx, env, cmp.Or(a.Device, a.Tag))
+}
+
+func deviceType(ctx context.Context, env *job.Env, a struct {
+	Device string `arg:"device,required" doc:"The device."`
+}) (value.Value, error) {
+	devices, err := mounts.Tags(ctx, env, a.Device)
+	return devices.Dict(a.Device).Text("TYPE"), err
+}
+
+type pathArgs struct {
+	Path string `arg:"path,required" doc:"The path."`
+}
+
+func pathType(_ context.Context, _ *job.Env, a pathArgs) (value.Value, error) {
+	entry, err := mounts.Holding(a.Path)
+	if err != nil {
+		return nil, err
+	}
+	return entry.Type, nil
+}
+
+func space(path string) (*value.Dict, error) {
+	var s unix.Statfs_t
+	if err := unix.Statfs(path, &s); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	block := int(s.Frsize)
+	used, free := int(s.Blocks-s.Bfree)*block, int(s.Bavail)*block
+	return value.DictOf("total", int(s.Blocks)*block, "used", used, "free", free, "percent", percentage(used, used+free)), nil
+}
+
+type partitionArgs struct {
+	All bool `arg:"all" doc:"Include file systems that have no device."`
+}
+
+func (a partitionArgs) list(withSpace bool) (value.Value, error) {
+	entries, err := mounts.Read("")
+	partitions := &value.List{}
+	for _, e := range entries {
+		if !a.All && !strings.HasPrefix(e.Device, "/dev/") && e.Type != "zfs" {
+			continue
+		}
+		partition := value.DictOf("device", e.Device, "mountpoint", e.Point, "fstype", e.Type, "opts", e.OptionText())
+		if partitions.Append(partition); withSpace {
+			figures, _ := space(e.Point) // one unreadable mount spoils nothing
+			partition.Update(figures)
 		}
 	}
-	return devices, err
+	return partitions, err
 }
 
 func diskUsage(ctx context.Context, env *job.Env, a struct {
@@ -96,11 +148,11 @@ func diskUsage(ctx context.Context, env *job.Env, a struct {
 	}
 	usage := value.NewDict(len(a.Paths))
 	for _, path := range a.Paths {
-		var space unix.Statfs_t
-		if err := unix.Statfs(value.Str(path), &space); err != nil {
-			return nil, fmt.Errorf("%s: %w", value.Str(path), err)
+		figures, err := space(value.Str(path))
+		if err != nil {
+			return nil, err
 		}
-		usage.Set(value.Str(path), value.DictOf("available", int(space.Bavail)*int(space.Bsize), "total", int(space.Blocks)*int(space.Bsize)))
+		usage.Set(value.Str(path), value.DictOf("available", figures.Get("free"), "total", figures.Get("total")))
 	}
 	return usage, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"natron/internal/job"
+	"natron/internal/pyre"
+	"natron/internal/strftime"
 	"natron/internal/system/accounts"
 	"natron/internal/system/procs"
 	"natron/internal/value"
@@ -27,10 +30,8 @@ func processFunctions() []job.Function {
 		job.Query("ps.pgrep", "Returns the ids of the processes whose name holds some text, or None.", pgrep),
 		job.Define("ps.pkill", "Signals the processes whose name holds some text.", pkill),
 		job.Define("ps.kill_pid", "Signals a process, and reports whether it was there.", killProcess),
-		job.Query("ps.boot_time", "Returns when the machine booted, in seconds since 1970.", func(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
-			seconds, err := secondsUp()
-			return int(time.Now().Unix()) - seconds, err
-		}),
+		job.Query("ps.boot_time", "Returns when the machine booted, in seconds since 1970.", bootTime),
+		job.Query("ps.top", "Describes the processes that use the processors most.", top),
 	}
 }
 
@@ -60,22 +61,49 @@ type searchArgs struct {
 	Full bool   `arg:"full,keyword" doc:"Look in the whole command line."`
 }
 
-func (a searchArgs) find(ctx context.Context, env *job.Env) (ids []int, err error) {
+func (a searchArgs) find(ctx context.Context, env *job.Env) ([]int, error) {
+	return a.findBy(ctx, env, func(text string) bool { return strings.Contains(text, a.Text) })
+}
+
+func (a searchArgs) findBy(ctx context.Context, env *job.Env, matches func(string) bool) (ids []int, err error) {
 	all, err := procs.List()
 	for _, p := range all {
-		if (strings.Contains(p.Name, a.Text) || a.Full && strings.Contains(p.Command, a.Text)) && (a.User == "" || accounts.Of(env).UserName(ctx, p.UID) == a.User) {
+		if (matches(p.Name) || a.Full && matches(p.Command)) && (a.User == "" || accounts.Of(env).UserName(ctx, p.UID) == a.User) {
 			ids = append(ids, p.PID)
 		}
 	}
 	return ids, err
 }
 
-func pgrep(ctx context.Context, env *job.Env, a searchArgs) (value.Value, error) {
-	ids, err := a.find(ctx, env)
+func pgrep(ctx context.Context, env *job.Env, a struct {
+	searchArgs
+	IsPattern bool `arg:"pattern_is_regex,keyword" doc:"The text is a regular expression."`
+}) (value.Value, error) {
+	if !a.IsPattern {
+		a.Text = regexp.QuoteMeta(a.Text)
+	}
+	expression, err := pyre.Compile(a.Text, 0)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := a.findBy(ctx, env, func(text string) bool {
+		match, _ := expression.Search(text) // a search that times out found nothing
+		return match != nil
+	})
 	if len(ids) == 0 {
 		return nil, err
 	}
 	return value.ListFrom(ids), err
+}
+
+func bootTime(_ context.Context, _ *job.Env, a struct {
+	Format string `arg:"time_format" doc:"A format of strftime to return it in."`
+}) (value.Value, error) {
+	stat, err := readCounters("stat")
+	if a.Format != "" {
+		return strftime.Format(time.Unix(int64(stat.first("btime")), 0), a.Format), err
+	}
+	return stat.first("btime"), err
 }
 
 func pkill(ctx context.Context, env *job.Env, a struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/strftime"
 	"natron/internal/system/process"
@@ -18,17 +19,20 @@ import (
 
 // Functions returns the status, disk and ps functions.
 func Functions() []job.Function {
-	return slices.Concat(diskFunctions(), processFunctions(), []job.Function{
+	processors := job.Query("status.nproc", "Returns the number of processors.", func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+		return env.Grains.Get("num_cpus"), nil
+	})
+	return slices.Concat(diskFunctions(), processFunctions(), counterFunctions(), loadFunctions(), []job.Function{
 		job.Query("status.uptime", "Returns how long the machine has been up.", uptime),
 		job.Query("status.time", "Returns the time.", now),
 		fromProc("status.loadavg", "Returns the load averages.", "loadavg", loadAverages),
 		fromProc("status.meminfo", "Returns the kernel's memory figures.", "meminfo", memory),
 		fromProc("status.cpuinfo", "Describes the last processor.", "cpuinfo", processor),
-		fromProc("status.vmstats", "Returns the kernel's virtual memory counters.", "vmstat", counters),
+		fromProc("status.vmstats", "Returns the kernel's virtual memory counters.", "vmstat", virtualMemory),
 		fromProc("status.version", "Returns the kernel's version line.", "version", func(text string) value.Value { return strings.TrimSpace(text) }),
-		job.Query("status.nproc", "Returns the number of processors.", func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
-			return env.Grains.Get("num_cpus"), nil
-		}),
+		job.Query("status.w", "Describes who is logged in.", sessions),
+		job.Query("status.all_status", "Returns most of this family's reports at once.", everything),
+		processors, processors.Alias("ps.num_cpus"),
 	})
 }
 
@@ -71,17 +75,6 @@ func processor(text string) value.Value {
 	return details
 }
 
-func counters(text string) value.Value {
-	all := value.NewDict(128)
-	for line := range strings.Lines(text) {
-		name, figure, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if number, err := strconv.Atoi(figure); err == nil {
-			all.Set(name, number)
-		}
-	}
-	return all
-}
-
 func secondsUp() (int, error) {
 	text, err := os.ReadFile("/proc/uptime")
 	if err != nil {
@@ -107,4 +100,27 @@ func now(_ context.Context, _ *job.Env, a struct {
 	Format string `arg:"format" default:"%A, %d. %B %Y %I:%M%p" doc:"A format of strftime."`
 }) (value.Value, error) {
 	return strftime.Format(time.Now(), a.Format), nil
+}
+
+func sessions(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+	listing, err := process.Command{Argv: []string{"w", "-h"}, Env: []string{"PROCPS_USERLEN=32"}}.Output(ctx, env)
+	all := &value.List{}
+	for line := range strings.Lines(listing) {
+		if f := strings.Fields(line); len(f) > 7 {
+			all.Append(value.DictOf("idle", f[4], "jcpu", f[5], "login", f[3], "pcpu", f[6], "tty", f[1], "user", f[0], "what", strings.Join(f[7:], " ")))
+		}
+	}
+	return all, err
+}
+
+func everything(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+	reports := &value.Dict{}
+	for name := range strings.FieldsSeq("cpuinfo cpustats diskstats diskusage loadavg meminfo netdev netstats uptime vmstats w") {
+		report, err := env.Call(ctx, "status."+name, args.Call{})
+		if err != nil {
+			return nil, err
+		}
+		reports.Set(name, report)
+	}
+	return reports, nil
 }

@@ -98,8 +98,14 @@ func modulesPresent(_ context.Context, env state.Env, a moduleArgs) (state.Plan,
 			return (!loaded || a.Persist && !atBoot) && !kernel.IsBuiltIn(env.Env, name)
 		},
 		func(ctx context.Context, name string) error {
-			_, err := kernel.Load(ctx, env.Env, name, a.Persist)
-			return err
+			if err := kernel.Load(ctx, env.Env, name); err != nil {
+				return err
+			} else if !kernel.IsLoaded(name) {
+				return fmt.Errorf("Failed to load kernel module %s: it is an alias, or modprobe.d replaces it with a command", name)
+			} else if !a.Persist {
+				return nil
+			}
+			return kernel.AddAtBoot(env.Env, name)
 		})
 }
 
@@ -110,6 +116,9 @@ func modulesAbsent(_ context.Context, env state.Env, a struct {
 	return a.plan(wording{"removed", "removed", "Removed"},
 		func(_ string, loaded, atBoot bool) bool { return loaded || a.Persist && atBoot },
 		func(ctx context.Context, name string) error {
-			return kernel.Unload(ctx, env.Env, name, a.Persist, a.Comment)
+			if err := kernel.Unload(ctx, env.Env, name); err != nil || !a.Persist {
+				return err
+			}
+			return kernel.RemoveAtBoot(env.Env, name, a.Comment)
 		})
 }

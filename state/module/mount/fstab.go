@@ -1,10 +1,13 @@
 package mount
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
+	"natron/internal/apps/program"
 	"natron/internal/args"
 	"natron/internal/system/mounts"
 	"natron/internal/value"
@@ -15,25 +18,43 @@ type entryArgs struct {
 	Device string `arg:"name" doc:"The device."`
 	Point  string `arg:"fs_file,required" doc:"The mount point."`
 	Config string `arg:"config" default:"/etc/fstab" doc:"The fstab."`
-
-	_ args.Unsupported `arg:"mount_by|not_change"`
+	NameBy string `arg:"mount_by" doc:"How fstab names the device: device, label, uuid, partlabel or partuuid."`
 }
 
-func entryPresent(_ context.Context, env state.Env, a struct {
+// source returns the device as mount_by has it named.
+func (a entryArgs) source(ctx context.Context, env state.Env) (string, error) {
+	tag := strings.ToUpper(a.NameBy)
+	if tag == "" || tag == "DEVICE" && filepath.IsAbs(a.Device) || strings.HasPrefix(a.Device, tag+"=") {
+		return a.Device, nil
+	}
+	devices, err := mounts.Tags(ctx, env.Env, a.Device)
+	for path := range devices.Named() {
+		if id := devices.Dict(path).Text(tag); devices.Len() == 1 && id != "" {
+			return tag + "=" + id, nil
+		} else if devices.Len() == 1 && tag == "DEVICE" {
+			return path, nil
+		}
+	}
+	return "", cmp.Or[error](err, &program.NotReady{Err: fmt.Errorf("Device %s cannot be converted to %s", a.Device, a.NameBy)})
+}
+
+func entryPresent(ctx context.Context, env state.Env, a struct {
 	entryArgs
 	Type    string   `arg:"fs_vfstype,required" doc:"The kind of file system."`
 	Options []string `arg:"fs_mntops" doc:"The mount options."`
 	Dump    string   `arg:"fs_freq" default:"0" doc:"The fifth field of fstab."`
 	Pass    string   `arg:"fs_passno" default:"0" doc:"The order in which it is checked at boot."`
 	Mount   bool     `arg:"mount" default:"true" doc:"Mount it when its entry changes."`
-	MatchOn []string `arg:"match_on" doc:"The fields by which its line is known."`
+	mounts.Matching
+	_ args.Ignored `arg:"fs_mount"`
 }) (state.Plan, error) {
+	source, unnamed := a.source(ctx, env)
 	table, err := mounts.LoadTable(a.Config)
-	if err != nil {
+	if err = cmp.Or(err, unnamed); err != nil {
 		return state.Plan{}, err
 	}
-	entry := mounts.Entry{Point: a.Point, Device: a.Device, Type: a.Type, Options: a.Options, Dump: a.Dump, Pass: a.Pass}
-	outcome, err := table.Set(entry, a.MatchOn)
+	entry := mounts.Entry{Point: a.Point, Device: source, Type: a.Type, Options: a.Options, Dump: a.Dump, Pass: a.Pass}
+	outcome, err := table.Set(entry, a.Matching)
 	if err != nil || outcome == "present" {
 		return state.Unchanged("%s entry was already in %s.", a.Point, a.Config), err
 	}
@@ -54,9 +75,10 @@ func entryPresent(_ context.Context, env state.Env, a struct {
 		}), nil
 }
 
-func entryAbsent(_ context.Context, env state.Env, a entryArgs) (state.Plan, error) {
+func entryAbsent(ctx context.Context, env state.Env, a entryArgs) (state.Plan, error) {
+	source, unnamed := a.source(ctx, env)
 	table, err := mounts.LoadTable(a.Config)
-	if err != nil || !table.Remove(a.Point, a.Device) {
+	if err = cmp.Or(err, unnamed); err != nil || !table.Remove(a.Point, source) {
 		return state.Unchanged("%s entry is already missing in %s.", a.Point, a.Config), err
 	}
 	changes := value.DictOf("persist", "removed")

@@ -12,9 +12,9 @@ import (
 	"natron/internal/pyre"
 	"natron/internal/system/files"
 	"natron/internal/system/mounts"
-	"natron/internal/system/process"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/module/plans"
 )
 
 // Functions returns the mount states.
@@ -23,8 +23,8 @@ func Functions() []state.Function {
 		state.Watching("mount.mounted", "Mounts a file system, and remounts it when a watched state changes.", mounted, remount),
 		state.Define("mount.unmounted", "Unmounts a file system.", unmounted),
 		state.Define("mount.swap", "Activates a swap space.", swap),
-		state.Define("mount.fstab_present", "Adds or updates an entry of fstab.", entryPresent),
-		state.Define("mount.fstab_absent", "Removes an entry of fstab.", entryAbsent),
+		plans.Define("mount.fstab_present", "Adds or updates an entry of fstab.", entryPresent),
+		plans.Define("mount.fstab_absent", "Removes an entry of fstab.", entryAbsent),
 	}
 }
 
@@ -33,7 +33,7 @@ type steps struct {
 	env         state.Env
 	changes     *value.Dict
 	would, done []string
-	actions     []func(context.Context) error
+	actions     plans.Steps
 }
 
 func newSteps(env state.Env) *steps { return &steps{env: env, changes: value.NewDict(2)} }
@@ -52,23 +52,16 @@ func (s *steps) plan() state.Plan {
 	if len(s.actions) == 0 {
 		return state.Plan{Preview: done}
 	}
-	return state.Change(state.Would(s.changes, "%s", strings.Join(s.would, ". ")), done, func(ctx context.Context) error {
-		for _, action := range s.actions {
-			if err := action(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return state.Change(state.Would(s.changes, "%s", strings.Join(s.would, ". ")), done, s.actions.Run)
 }
 
 // persist comes last, so that an entry that does not mount never reaches fstab.
-func (s *steps) persist(config string, entry mounts.Entry, matchOn []string) (present bool, err error) {
+func (s *steps) persist(config string, entry mounts.Entry, by mounts.Matching) (present bool, err error) {
 	table, err := mounts.LoadTable(config)
 	if err != nil {
 		return false, err
 	}
-	outcome, err := table.Set(entry, matchOn)
+	outcome, err := table.Set(entry, by)
 	save := func(context.Context) error { return table.Save(s.env.Env) }
 	switch outcome {
 	case "new":
@@ -83,16 +76,19 @@ func (s *steps) persist(config string, entry mounts.Entry, matchOn []string) (pr
 
 type mountedArgs struct {
 	mounts.Entry
-	MakePoint   bool     `arg:"mkmnt" doc:"Create the mount point."`
-	Config      string   `arg:"config" default:"/etc/fstab" doc:"The fstab."`
-	Persist     bool     `arg:"persist" default:"true" doc:"Keep the mount in fstab."`
-	Mount       bool     `arg:"mount" default:"true" doc:"Mount it now."`
-	User        string   `arg:"user" doc:"The user to mount it as."`
-	MatchOn     []string `arg:"match_on" doc:"The fields by which its line in fstab is known."`
-	OtherNames  []string `arg:"device_name_regex" doc:"Patterns for other names under which the device may be mounted."`
-	HiddenFlags []string `arg:"hidden_opts|extra_mount_invisible_options" doc:"Options that never cause a remount."`
+	MakePoint    bool        `arg:"mkmnt" doc:"Create the mount point."`
+	Config       string      `arg:"config" default:"/etc/fstab" doc:"The fstab."`
+	Persist      bool        `arg:"persist" default:"true" doc:"Keep the mount in fstab."`
+	Mount        bool        `arg:"mount" default:"true" doc:"Mount it now."`
+	User         string      `arg:"user" doc:"The user to mount it as."`
+	MatchOn      []string    `arg:"match_on" doc:"The fields by which its line in fstab is known."`
+	OtherNames   []string    `arg:"device_name_regex" doc:"Patterns for other names under which the device may be mounted."`
+	Hidden       []string    `arg:"hidden_opts" doc:"Options that never cause a remount."`
+	Invisible    []string    `arg:"extra_mount_invisible_options" doc:"More options that never cause a remount."`
+	HiddenKeys   []string    `arg:"extra_mount_invisible_keys" doc:"Options whose values never cause a remount."`
+	HiddenByType *value.Dict `arg:"extra_mount_ignore_fs_keys" doc:"The same, for each kind of file system."`
 
-	_ args.Ignored `arg:"extra_mount_invisible_keys|extra_mount_ignore_fs_keys|extra_mount_translate_options|bind_mount_copy_active_opts"`
+	_ args.Ignored `arg:"extra_mount_translate_options|bind_mount_copy_active_opts"`
 }
 
 func mounted(_ context.Context, env state.Env, a mountedArgs) (state.Plan, error) {
@@ -111,7 +107,7 @@ func mounted(_ context.Context, env state.Env, a mountedArgs) (state.Plan, error
 	}
 	if err == nil && a.Persist {
 		var present bool
-		if present, err = s.persist(a.Config, a.Entry, a.MatchOn); present {
+		if present, err = s.persist(a.Config, a.Entry, mounts.Matching{Fields: a.MatchOn}); present {
 			s.say("Entry already exists in the fstab.", "Entry already exists in the fstab.")
 		}
 	}
@@ -120,7 +116,7 @@ func mounted(_ context.Context, env state.Env, a mountedArgs) (state.Plan, error
 
 func (a mountedArgs) planMount(s *steps, active *mounts.Entry) {
 	if active != nil && (a.Shows(*active) || a.isOtherName(active.Device)) {
-		lacking := strings.Join(slices.DeleteFunc(a.Lacking(*active), func(option string) bool { return slices.Contains(a.HiddenFlags, option) }), ",")
+		lacking := strings.Join(slices.DeleteFunc(a.Lacking(*active), a.isHidden), ",")
 		if lacking == "" {
 			s.say("Target was already mounted", "Target was already mounted")
 			return
@@ -136,6 +132,12 @@ func (a mountedArgs) planMount(s *steps, active *mounts.Entry) {
 	s.changes.Delete("mkmnt")
 	s.do("mount", true, func(ctx context.Context) error { return a.Entry.Mount(ctx, s.env.Env, a.User) })
 	s.say(a.Point+" would be mounted", "Target was successfully mounted")
+}
+
+func (a mountedArgs) isHidden(option string) bool {
+	key, _, _ := strings.Cut(option, "=")
+	hidden := slices.Concat(a.Hidden, a.Invisible, a.HiddenKeys, value.Strings(a.HiddenByType.Get(a.Type)))
+	return slices.Contains(hidden, option) || slices.Contains(hidden, key)
 }
 
 func (a mountedArgs) isOtherName(device string) bool {
@@ -190,19 +192,20 @@ func swap(_ context.Context, env state.Env, a struct {
 	Device  string `arg:"name" doc:"The device or file."`
 	Persist bool   `arg:"persist" default:"true" doc:"Keep it in fstab."`
 	Config  string `arg:"config" default:"/etc/fstab" doc:"The fstab."`
-}) (plan state.Plan, err error) {
+}) (state.Plan, error) {
 	s := newSteps(env)
 	if mounts.Swaps().Has(mounts.Resolve(a.Device)) {
 		s.say("Swap "+a.Device+" already active", "Swap "+a.Device+" already active")
 	} else {
-		s.do("swap", a.Device, func(ctx context.Context) error {
-			_, err := process.Output(ctx, env.Env, "swapon", "--", a.Device)
-			return err
-		})
+		s.do("swap", a.Device, func(ctx context.Context) error { return mounts.SwapOn(ctx, env.Env, a.Device, nil) })
 		s.say("Swap "+a.Device+" is set to be activated", "Swap "+a.Device+" activated")
 	}
-	if a.Persist {
-		_, err = s.persist(a.Config, mounts.Entry{Point: "none", Device: a.Device, Type: "swap", Dump: "0", Pass: "0"}, nil)
+	if !a.Persist {
+		return s.plan(), nil
+	}
+	table, err := mounts.LoadTable(a.Config)
+	if err == nil && !table.HasSwap(a.Device) {
+		_, err = s.persist(a.Config, mounts.Entry{Point: "none", Device: a.Device, Type: "swap", Dump: "0", Pass: "0"}, mounts.Matching{})
 	}
 	return s.plan(), err
 }

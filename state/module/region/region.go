@@ -38,12 +38,12 @@ func timezone(_ context.Context, env state.Env, a struct {
 	} else if changes.Len() == 0 {
 		return state.Unchanged("Timezone %s already set", a.Name), nil
 	}
-	return state.Change(state.Would(changes, "%s", strings.Join(would, ", ")), state.Done(changes, "%s", strings.Join(done, ", ")), func(context.Context) (err error) {
+	return state.Change(state.Would(changes, "%s", strings.Join(would, ", ")), state.Done(changes, "%s", strings.Join(done, ", ")), func(ctx context.Context) (err error) {
 		if changes.Has("timezone") {
-			err = region.SetZone(env.Env, a.Name)
+			err = region.SetZone(ctx, env.Env, a.Name)
 		}
 		if err == nil && changes.Has("utc") {
-			err = region.SetClockToUTC(env.Env)
+			err = region.SetClock(ctx, env.Env, true)
 		}
 		return err
 	}), nil

@@ -53,8 +53,10 @@ func with(plan func(service) state.Plan) func(context.Context, state.Env, servic
 			}
 		}
 		s := service{serviceArgs: a, env: env}
-		err := s.look(ctx, others...)
-		return plan(s), err
+		if err := s.look(ctx, others...); err != nil {
+			return state.Plan{}, err
+		}
+		return plan(s), nil
 	}
 }
 
@@ -115,7 +117,7 @@ func dead(s service) state.Plan {
 		return state.Unchanged(offline)
 	case !s.Available:
 		return s.missing("stopped", state.Succeeded)
-	case !s.Running:
+	case !s.Running && !s.Starting:
 		return s.onlyBoot("The service %s is already dead")
 	}
 	return state.Plan{Preview: state.Would(value.DictOf(s.Name, false), "Service %s is set to be killed", s.Name), Apply: func(ctx context.Context) (state.Result, error) {
