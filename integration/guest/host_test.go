@@ -65,7 +65,7 @@ if [ -e /var/rebooting ]; then
   ./tests %[1]s -test.run TestReboot 2>&1 || touch /var/failed
 else
   ./tests %[1]s 2>&1 || touch /var/failed
-  [ -e /var/rebooting ] && sleep 60
+  [ -e /var/rebooting ] && sleep 60 2>/dev/null
   [ "$(systemctl is-system-running)" = stopping ] && exit
 fi
 [ -e /var/failed ] || echo %[2]s
@@ -107,7 +107,7 @@ func runInGuest() error {
 // boot runs the guest to its end, and prints what the tests print. The processor is emulated: inside
 // another virtual machine, KVM may accept a guest and then never run it.
 func boot(image, work string) error {
-	limit, options := 15*time.Minute, "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=1 mitigations=off audit=0 "+guestMark
+	limit, options := 15*time.Minute, "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=1 mitigations=off audit=0 apparmor=0 "+guestMark
 	if full() {
 		limit, options = time.Hour, options+" security=selinux"
 	}

@@ -69,5 +69,5 @@ func TestHostName(t *testing.T) {
 func TestClock(t *testing.T) {
 	installed(t)
 	defer sh(t, "date -s @"+sh(t, "date +%s")+"; hwclock --systohc")
-	expect(t, "salt-call --local --out=quiet system.set_system_date_time years=2040 hours=5 minutes=0 utc_offset=-0200; date -u '+%Y %H'", "2040 07")
+	expect(t, `salt-call --local --out=quiet system.set_system_date_time years=2040 hours=5 minutes=0 utc_offset="'-0200'"; date -u '+%Y %H'`, "2040 07")
 }

@@ -28,7 +28,7 @@ func TestServiceStates(t *testing.T) {
 		{Function: "service.unmasked", Args: "name: nt", Verify: "! test -L " + units + "nt.service"},
 		{Function: "service.masked", Args: "name: nt, runtime: True", Verify: "test -L /run/systemd/system/nt.service"},
 		{Function: "service.running", Args: "name: nt, unmask_runtime: True", Verify: "systemctl is-active nt"},
-		{Function: "service.dead", Args: "name: nt", Setup: "rm " + shipped + "nt.service; systemctl daemon-reload", Verify: "! systemctl is-active nt"},
+		{Function: "service.dead", Args: "name: nt", Setup: "rm " + shipped + "nt.service; systemctl daemon-reload", Always: true, Verify: "! systemctl is-active nt"},
 		{Function: "service.running", Args: "name: nt", Fails: "not available"},
 	}...)
 }

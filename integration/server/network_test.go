@@ -23,7 +23,7 @@ func TestSocketsAndNeighbours(t *testing.T) {
 	site.Write("call/minion", "file_client: local\nroot_dir: $SITE/root\n")
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	for want, words := range map[string][]string{
-		"'remote_addr': '127.0.0.1', 'remote_port': " + port: {"network.active_tcp"},
+		"'remote_addr': '127.0.0.1', 'remote_port': " + port:  {"network.active_tcp"},
 		fmt.Sprintf("'local-address': '%s'", listener.Addr()): {"network.netstat"},
 		"'program': 'server.test', 'state': 'LISTEN'":         {"network.netstat"},
 		"{'02:00:00:00:00:09': '192.0.2.9'}":                  {"network.arp"},

@@ -9,6 +9,8 @@ import (
 	"natron/minion/function/pip"
 	"natron/minion/function/postgres"
 	"natron/minion/function/rabbitmq"
+	"natron/minion/function/selinux"
+	"natron/minion/function/supervisord"
 	"natron/minion/function/x509"
 )
 
@@ -23,5 +25,7 @@ func appFamilies() [][]job.Function {
 		iptables.Functions(),
 		x509.Functions(),
 		rabbitmq.Functions(),
+		selinux.Functions(),
+		supervisord.Functions(),
 	}
 }

@@ -29,15 +29,10 @@ func readOSRelease(root string) map[string]string {
 
 func addDistribution(grains *value.Dict, release map[string]string) {
 	name, family := distributionNames(release)
-	number := release["VERSION_ID"]
-	codename := release["VERSION_CODENAME"]
-	if family != "Debian" || codename == "" {
-		_, inBrackets, _ := strings.Cut(release["VERSION"], "(")
-		codename = strings.TrimSuffix(inBrackets, ")")
-	}
+	number, codename := release["VERSION_ID"], codenameOf(release)
 	fullName := cmp.Or(release["NAME"], name)
-	if name == "Debian" {
-		fullName = "Debian"
+	if name == "Debian" || name == "Raspbian" {
+		fullName = name
 	}
 	grains.Update(value.DictOf(
 		"os", name,
@@ -66,6 +61,17 @@ func addDistribution(grains *value.Dict, release map[string]string) {
 		}
 	}
 	grains.Set("osfinger", fullName+"-"+number)
+}
+
+// codenameOf follows Salt, whose codename for some of the Red Hat family is the whole name.
+func codenameOf(release map[string]string) string {
+	if codename, named := release["VERSION_CODENAME"]; named {
+		return codename
+	} else if !slices.Contains([]string{"rhel", "almalinux", "rocky", "debian"}, release["ID"]) {
+		return release["PRETTY_NAME"]
+	}
+	_, inBrackets, _ := strings.Cut(release["VERSION"], "(")
+	return strings.TrimSuffix(inBrackets, ")")
 }
 
 // distributionNames returns the os and os_family grains.

@@ -17,6 +17,10 @@ func addHardware(grains *value.Dict) {
 	lazyGroup(grains, memory, "mem_total", "swap_total")
 	lazyGroup(grains, drives, "disks", "ssds")
 	grains.SetLazy("efi", func() value.Value { return exists("/sys/firmware/efi") })
+	grains.SetLazy("efi-secure-boot", func() value.Value {
+		return strings.HasSuffix(readText("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"), "\x01")
+	})
+	grains.SetLazy("zfs_support", func() value.Value { return exists("/sys/module/zfs") })
 	grains.SetLazy("virtual", virtualization)
 	// Not /.dockerenv, which stays in a machine's disk image that was built in a container.
 	if groups := readText("/proc/1/cgroup"); strings.Contains(groups, ":/docker") || strings.Contains(groups, ":/system.slice/docker") {

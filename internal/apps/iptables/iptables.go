@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"natron/internal/apps/program"
+	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/pyre"
 	"natron/internal/system/files"
 	"natron/internal/system/process"
+	"natron/internal/value"
 )
 
 // Table is one table of one address family.
@@ -71,6 +75,14 @@ func (t Table) Has(ctx context.Context, env *job.Env, chain string, rule []strin
 	return err == nil && result.Code == 0, err
 }
 
+// Position returns the number at which to insert a rule, given one that may count from the end.
+func (t Table) Position(ctx context.Context, env *job.Env, chain string, position int) string {
+	if chains, _ := t.Chains(ctx, env); position < 0 { // the insertion will report any failure
+		position = max(1, cmp.Or(chains[chain], &Chain{}).Rules+position+2)
+	}
+	return strconv.Itoa(position)
+}
+
 // SavedPath returns the file from which the system loads rules when it boots.
 func (t Table) SavedPath(env *job.Env) string {
 	if env.Grains.Text("os_family") == "Debian" {
@@ -94,9 +106,32 @@ func essence(dump string) (lines []string) {
 	return lines
 }
 
+// filtered leaves out the lines that the setting iptables.save_filters matches.
+func filtered(ctx context.Context, env *job.Env, dump string) (string, error) {
+	patterns, err := env.Call(ctx, "config.option", args.Of("iptables.save_filters"))
+	if err != nil || !value.Truth(patterns) {
+		return dump, err
+	}
+	lines := slices.Collect(strings.Lines(dump))
+	for _, pattern := range value.Strings(patterns) {
+		expression, err := pyre.Compile(pattern, 0)
+		if err != nil {
+			return "", fmt.Errorf("iptables.save_filters: %w", err)
+		}
+		lines = slices.DeleteFunc(lines, func(line string) bool {
+			match, _ := expression.Search(line) // a search that times out found nothing
+			return match != nil
+		})
+	}
+	return strings.Join(lines, ""), nil
+}
+
 // IsSaved reports whether a file holds the family's current rules.
 func (t Table) IsSaved(ctx context.Context, env *job.Env, path string) (bool, error) {
 	dump, err := t.program(env, "-save").Ask(ctx)
+	if err == nil {
+		dump, err = filtered(ctx, env, dump)
+	}
 	saved, _ := files.ReadText(path)
 	return slices.Equal(essence(dump), essence(saved)), err
 }
@@ -104,6 +139,9 @@ func (t Table) IsSaved(ctx context.Context, env *job.Env, path string) (bool, er
 // Save writes the family's rules to a file.
 func (t Table) Save(ctx context.Context, env *job.Env, path string) error {
 	dump, err := t.program(env, "-save").Read(ctx)
+	if err == nil {
+		dump, err = filtered(ctx, env, dump)
+	}
 	if err = cmp.Or(err, files.MkdirAll(env, filepath.Dir(path), files.Perms{})); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
+	"strings"
 
 	"natron/internal/apps/iptables"
 	"natron/internal/apps/program"
@@ -19,11 +21,15 @@ func Functions() []job.Function {
 		job.Query("iptables.check", "Reports whether a chain has a rule.", check),
 		job.Query("iptables.check_chain", "Reports whether a chain exists.", checkChain),
 		job.Query("iptables.get_policy", "Returns a chain's policy.", getPolicy),
-		job.Define("iptables.append", "Adds a rule at the end of a chain.", change("-A")),
-		job.Define("iptables.set_policy", "Sets a chain's policy.", change("-P")),
-		job.Define("iptables.new_chain", "Creates a chain.", change("-N")),
-		job.Define("iptables.delete_chain", "Deletes an empty chain.", change("-X")),
-		job.Define("iptables.flush", "Deletes every rule of a chain or a table.", change("-F")),
+		job.Query("iptables.version", "Returns the version of iptables.", version),
+		job.Query("iptables.build_rule", "Returns the options of a rule, or its whole command line, from keywords as the states take them.", build),
+		job.Define("iptables.append", "Adds a rule at the end of a chain, or returns False if it is there.", add),
+		job.Define("iptables.insert", "Adds a rule at a position, or returns False if it is there.", insert),
+		job.Define("iptables.delete", "Deletes a rule, or the one at a position.", remove),
+		job.Define("iptables.set_policy", "Sets a chain's policy.", change("-P", "")),
+		job.Define("iptables.new_chain", "Creates a chain.", change("-N", true)),
+		job.Define("iptables.delete_chain", "Deletes an empty chain.", change("-X", true)),
+		job.Define("iptables.flush", "Deletes every rule of a chain or a table.", change("-F", "")),
 		job.Define("iptables.save", "Saves the rules for the next boot.", save),
 	)
 }
@@ -36,8 +42,8 @@ type ruleArgs struct {
 
 func check(ctx context.Context, env *job.Env, a ruleArgs) (value.Value, error) {
 	rule, err := process.Split(a.Rule)
-	if err != nil {
-		return nil, err
+	if err != nil || len(rule) == 0 {
+		return nil, cmp.Or(err, errors.New("Rule needs to be specified"))
 	}
 	return a.Has(ctx, env, a.Chain, rule)
 }
@@ -55,16 +61,76 @@ func getPolicy(ctx context.Context, env *job.Env, a ruleArgs) (value.Value, erro
 	return chains[a.Chain].Policy, nil
 }
 
-func change(command string) func(context.Context, *job.Env, ruleArgs) (value.Value, error) {
-	return func(ctx context.Context, env *job.Env, a ruleArgs) (value.Value, error) {
-		rule, err := process.Split(a.Rule)
-		if err != nil {
-			return nil, err
-		} else if a.Chain == "" && command != "-F" {
-			return nil, errors.New("Chain needs to be specified")
-		}
-		return true, a.Tool(env).With(command).Flag(a.Chain, a.Chain != "").Do(ctx, rule...)
+func (a ruleArgs) run(ctx context.Context, env *job.Env, command string, position ...string) error {
+	rule, err := process.Split(a.Rule)
+	if err != nil {
+		return err
+	} else if a.Chain == "" && command != "-F" {
+		return errors.New("Chain needs to be specified")
 	}
+	return a.Tool(env).With(command).Flag(a.Chain, a.Chain != "").With(position...).Do(ctx, rule...)
+}
+
+// change returns a function that runs a command, and then returns what Salt's does.
+func change(command string, success value.Value) func(context.Context, *job.Env, ruleArgs) (value.Value, error) {
+	return func(ctx context.Context, env *job.Env, a ruleArgs) (value.Value, error) {
+		return success, a.run(ctx, env, command)
+	}
+}
+
+func add(ctx context.Context, env *job.Env, a ruleArgs) (value.Value, error) {
+	if present, err := check(ctx, env, a); err != nil || present == true {
+		return false, err
+	}
+	return true, a.run(ctx, env, "-A")
+}
+
+type positionArgs struct {
+	iptables.Table
+	Chain    string `arg:"chain" doc:"The chain."`
+	Position int    `arg:"position" doc:"The rule's number: 1 is first."`
+	Rule     string `arg:"rule" doc:"The rule as on a command line."`
+}
+
+func insert(ctx context.Context, env *job.Env, a positionArgs) (value.Value, error) {
+	rule := ruleArgs{a.Table, a.Chain, a.Rule}
+	if present, err := check(ctx, env, rule); err != nil || present == true {
+		return false, err
+	} else if a.Position == 0 {
+		return nil, errors.New("Position needs to be specified or use append (-A)")
+	}
+	return "", rule.run(ctx, env, "-I", a.Table.Position(ctx, env, a.Chain, a.Position))
+}
+
+func remove(ctx context.Context, env *job.Env, a positionArgs) (value.Value, error) {
+	if (a.Position == 0) == (a.Rule == "") {
+		return nil, errors.New("Specify a position or a rule, not both")
+	}
+	return "", ruleArgs{a.Table, a.Chain, cmp.Or(a.Rule, strconv.Itoa(a.Position))}.run(ctx, env, "-D")
+}
+
+func version(ctx context.Context, env *job.Env, a struct {
+	Family string `arg:"family" default:"ipv4" doc:"ipv4 or ipv6."`
+}) (value.Value, error) {
+	line, err := iptables.Table{Table: "filter", Family: a.Family}.Tool(env).Read(ctx, "--version")
+	return append(strings.Fields(line), "", "")[1], err
+}
+
+func build(_ context.Context, env *job.Env, a struct {
+	iptables.Table
+	Chain    string      `arg:"chain" doc:"The chain."`
+	Command  string      `arg:"command" doc:"Such as A or insert."`
+	Position string      `arg:"position" doc:"The rule's number."`
+	Full     bool        `arg:"full" doc:"Return the whole command line."`
+	Options  *value.Dict `arg:",extra"`
+}) (value.Value, error) {
+	rule, err := iptables.Build(a.Options)
+	if err != nil || !a.Full {
+		return iptables.Show(rule), err
+	} else if a.Chain == "" || a.Command == "" {
+		return nil, errors.New("A chain and a command need to be specified")
+	}
+	return iptables.Show(a.Tool(env).With("--"[:min(2, len(a.Command))]+a.Command, a.Chain, a.Position).With(rule...).Argv), nil
 }
 
 type saveArgs struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -37,11 +36,12 @@ func (a offsetArgs) now() (time.Time, error) {
 		}
 		return time.Now(), nil
 	}
-	var number int // a command line has already made 600 of +0600
-	if _, err := fmt.Sscanf(strings.TrimPrefix(a.Offset, "+"), "%d\n", &number); err != nil || max(number, -number) >= 2400 {
-		return time.Time{}, errors.New("Invalid UTC offset")
+	offset, err := time.Parse("-0700", a.Offset)
+	if err != nil {
+		return time.Time{}, errors.New("Invalid UTC offset: it has to be text such as '+0600'")
 	}
-	return time.Now().In(time.FixedZone("", number/100*3600+number%100*60)), nil
+	_, seconds := offset.Zone()
+	return time.Now().In(time.FixedZone("", seconds)), nil
 }
 
 func reading(name, doc, layout string) job.Function {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -31,86 +32,146 @@ func (c containerName) stop(e engine, name string) func(context.Context) error {
 	return e.step(http.MethodPost, "/containers/"+name+"/stop", query, nil)
 }
 
-func isRunning(container *value.Dict) bool {
+// isAlive reports whether a container has processes, even paused ones.
+func isAlive(container *value.Dict) bool {
 	return value.Truth(container.Dict("State").Get("Running"))
+}
+
+func status(container *value.Dict) value.Value { return container.Dict("State").Get("Status") }
+
+func isRunning(container *value.Dict) bool {
+	return isAlive(container) && status(container) != "paused"
 }
 
 type runningArgs struct {
 	containerName
 	settings
-	Image       string `arg:"image,required" doc:"The image, which is pulled if it is missing."`
-	Force       bool   `arg:"force" doc:"Replace the container on every run."`
-	Start       bool   `arg:"start" default:"true" doc:"False only creates the container."`
-	WatchAction string `arg:"watch_action" default:"force" doc:"What a watched change does: force replaces the container, and a signal's name sends that."`
+	Networks    endpoints `arg:"networks" doc:"Its only networks, each perhaps with aliases, links, ipv4_address, ipv6_address and link_local_ips."`
+	Image       string    `arg:"image,required" doc:"The image, which is pulled if it is missing."`
+	Force       bool      `arg:"force" doc:"Replace the container on every run."`
+	Start       bool      `arg:"start" default:"true" doc:"False only creates the container."`
+	WatchAction string    `arg:"watch_action" default:"force" doc:"What a watched change does: force replaces the container, and a signal's name sends that."`
 }
 
-// drift returns how a container differs from the settings and the image.
-func drift(current, image *value.Dict, config, host object) *value.Dict {
-	changes := &value.Dict{}
-	if current.Text("Image") != image.Text("Id") {
-		changes.Set("image", plans.OldNew(current.Get("Image"), image.Get("Id")))
-	}
-	wanted := value.DictOf("Config", withImage(asDict(config), image.Dict("Config")), "HostConfig", asDict(host))
-	differing := &value.Dict{}
-	for part := range wanted.Named() {
-		if found := differences(current.Dict(part), wanted.Dict(part)); found.Len() > 0 {
-			differing.Set(part, found)
-			changes.Set("container", differing)
+// shareByID does what the engine does with a namespace that is shared with a named container.
+func (e engine) shareByID(ctx context.Context, host *value.Dict) {
+	for _, key := range []string{"NetworkMode", "PidMode", "IpcMode"} {
+		if name, shared := strings.CutPrefix(host.Text(key), "container:"); shared {
+			if other, _ := e.container(ctx, name); other != nil { // else the engine will say what is wrong
+				host.Set(key, "container:"+other.Text("Id"))
+			}
 		}
 	}
-	return changes
 }
 
 func running(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
 	e := connect(ctx, env)
-	config, host, err := a.translate()
-	if err != nil {
-		return state.Plan{}, err
-	}
+	config, host, invalid := a.translate()
 	current, err := e.container(ctx, a.Name)
 	image, noImage := e.image(ctx, a.Image)
-	if err = cmp.Or(err, noImage); err != nil {
+	if err = cmp.Or(invalid, err, noImage); err != nil {
 		return state.Plan{}, err
 	}
-	var steps plans.Steps
+	e.shareByID(ctx, host)
 	changes, would, done := drift(current, image, config, host), "Container '%s' would be replaced", "Replaced container '%s'"
 	if current == nil {
 		changes, would, done = value.DictOf("container", value.DictOf("added", a.Name)), "Container '%s' would be created", "Created container '%s'"
 	} else if a.Force {
 		changes.Set("forced", true)
 	}
-	if changes.Len() > 0 {
-		config["Image"], config["HostConfig"] = a.Image, host
-		steps = a.create(e, current, image == nil, config)
-	} else if isRunning(current) || !a.Start {
+	rewired, steps := a.Networks.rewire(e, current)
+	switch {
+	case changes.Len() > 0:
+		config.Update(value.DictOf("Image", a.Image, "HostConfig", host))
+		steps = plans.Steps{func(ctx context.Context) error { return a.create(ctx, e, current, image == nil, config) }}
+	case len(steps) > 0:
+		changes.Set("container", value.DictOf("Networks", rewired))
+		would, done = "The networks of container '%s' would be updated", "Updated the networks of container '%s'"
+	case isRunning(current) || !a.Start:
 		return state.Unchanged("Container '%s' is already configured as specified", a.Name), nil
-	} else {
+	default:
 		would, done = "Container '%s' would be started", "Started container '%s'"
 	}
+	steps = slices.Insert(steps, 0, a.checkNetworks(e))
 	if a.Start {
-		steps = append(steps, e.step(http.MethodPost, "/containers/"+a.Name+"/start", nil, nil))
+		steps = append(steps, a.start(e))
 		if !isRunning(current) {
-			changes.Set("state", plans.OldNew(current.Dict("State").Get("Status"), "running"))
+			changes.Set("state", plans.OldNew(status(current), "running"))
 		}
 	}
 	return plans.Change(changes, steps.Run, would, done, a.Name), nil
 }
 
+// checkNetworks fails for a missing network, which the engine would notice only when the old container is gone.
+func (a runningArgs) checkNetworks(e engine) func(context.Context) error {
+	return func(ctx context.Context) error {
+		for _, name := range append([]string{a.NetworkMode}, a.Networks.names...) {
+			if name == "" || name == "default" || strings.HasPrefix(name, "container:") {
+				continue
+			}
+			if network, err := e.named(ctx, "/networks/"+name, name); network == nil {
+				return cmp.Or(err, fmt.Errorf("Network '%s' does not exist", name))
+			}
+		}
+		return nil
+	}
+}
+
+// start starts the container, or lets a paused one go on.
+func (a runningArgs) start(e engine) func(context.Context) error {
+	return func(ctx context.Context) error {
+		current, err := e.container(ctx, a.Name)
+		action := "/start"
+		if status(current) == "paused" {
+			action = "/unpause"
+		}
+		return cmp.Or(err, e.step(http.MethodPost, "/containers/"+a.Name+action, nil, nil)(ctx))
+	}
+}
+
 // create makes the container. An old one goes only once the engine has accepted its successor.
-func (a runningArgs) create(e engine, old *value.Dict, pull bool, body object) (steps plans.Steps) {
+func (a runningArgs) create(ctx context.Context, e engine, old *value.Dict, pull bool, body *value.Dict) error {
 	if pull {
-		steps = append(steps, func(ctx context.Context) error {
-			_, err := e.pull(ctx, tagged(a.Image, ""))
+		if err := e.pull(ctx, tagged(a.Image, "")); err != nil {
 			return err
-		})
+		}
 	}
-	if old == nil {
-		return append(steps, e.step(http.MethodPost, "/containers/create", url.Values{"name": {a.Name}}, body))
+	name := a.Name
+	if old != nil {
+		name += "-" + rand.Text()[:8]
 	}
-	successor := a.Name + "-" + rand.Text()[:8]
-	return append(steps, e.step(http.MethodPost, "/containers/create", url.Values{"name": {successor}}, body),
-		a.stop(e, a.Name), e.step(http.MethodDelete, "/containers/"+a.Name, nil, nil),
-		e.step(http.MethodPost, "/containers/"+successor+"/rename", url.Values{"name": {a.Name}}, nil))
+	if _, err := e.call(ctx, http.MethodPost, "/containers/create", url.Values{"name": {name}}, body); err != nil {
+		return err
+	}
+	created, err := e.container(ctx, name)
+	_, steps := a.Networks.rewire(e, created)
+	if old != nil {
+		steps = append(steps, a.stop(e, a.Name), e.remove(old))
+	}
+	if err == nil {
+		err = steps.Run(ctx)
+	}
+	if err != nil {
+		return errors.Join(err, e.step(http.MethodDelete, "/containers/"+name, nil, nil)(context.WithoutCancel(ctx)))
+	} else if old == nil {
+		return nil
+	}
+	return e.step(http.MethodPost, "/containers/"+name+"/rename", url.Values{"name": {a.Name}}, nil)(ctx)
+}
+
+// remove removes a container that has just been stopped, which the engine may be doing already.
+func (e engine) remove(container *value.Dict) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		if path := "/containers/" + nameOf(container); isAlive(container) && value.Truth(container.Dict("HostConfig").Get("AutoRemove")) {
+			_, err = e.call(ctx, http.MethodPost, path+"/wait", url.Values{"condition": {"removed"}}, nil)
+		} else {
+			_, err = e.call(ctx, http.MethodDelete, path, nil, nil)
+		}
+		if errors.Is(err, errNotFound) {
+			return nil
+		}
+		return err
+	}
 }
 
 func watchRunning(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
@@ -123,9 +184,9 @@ func watchRunning(ctx context.Context, env state.Env, a runningArgs) (state.Plan
 
 type stoppedArgs struct {
 	containerName
-	Containers    []string         `arg:"containers" doc:"Several containers, in place of the name."`
-	ErrorOnAbsent bool             `arg:"error_on_absent" default:"true" doc:"Fail if a container does not exist."`
-	_             args.Unsupported `arg:"unpause"`
+	Containers    []string     `arg:"containers" doc:"Several containers, in place of the name."`
+	ErrorOnAbsent bool         `arg:"error_on_absent" default:"true" doc:"Fail if a container does not exist."`
+	_             args.Ignored `arg:"unpause"`
 }
 
 func stopped(ctx context.Context, env state.Env, a stoppedArgs) (state.Plan, error) {
@@ -136,8 +197,8 @@ func stopped(ctx context.Context, env state.Env, a stoppedArgs) (state.Plan, err
 			return state.Plan{}, err
 		} else if current == nil && a.ErrorOnAbsent {
 			return state.Plan{}, &program.NotReady{Err: fmt.Errorf("The following container(s) do not exist: %s", name)}
-		} else if isRunning(current) {
-			changes.Set(name, value.DictOf("state", plans.OldNew("running", "stopped")))
+		} else if isAlive(current) {
+			changes.Set(name, value.DictOf("state", plans.OldNew(status(current), "stopped")))
 			steps = append(steps, a.stop(e, name))
 		}
 	}
@@ -158,7 +219,7 @@ func containerAbsent(ctx context.Context, env state.Env, a absentArgs) (state.Pl
 	current, err := e.container(ctx, a.Name)
 	if current == nil {
 		return state.Unchanged("Container '%s' does not exist", a.Name), err
-	} else if isRunning(current) && !a.Force {
+	} else if isAlive(current) && !a.Force {
 		return state.Plan{}, &program.NotReady{Err: errors.New("Container is running, set force to True to forcibly remove it")}
 	}
 	remove := e.step(http.MethodDelete, "/containers/"+a.Name, url.Values{"force": {strconv.FormatBool(a.Force)}}, nil)

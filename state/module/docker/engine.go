@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -25,6 +24,7 @@ import (
 type engine struct {
 	env     *job.Env
 	address string
+	login   string // for the registry that a request pulls from
 }
 
 // object is a JSON object of the API.
@@ -34,24 +34,27 @@ var errNotFound = errors.New("not found")
 
 func connect(ctx context.Context, env state.Env) engine {
 	fromEnvironment, _ := process.Getenv(env.Env, "DOCKER_HOST")
-	return engine{env.Env, cmp.Or(program.Setting(ctx, env.Env, "docker.url"), fromEnvironment, "unix:///var/run/docker.sock")}
+	return engine{env: env.Env, address: cmp.Or(program.Setting(ctx, env.Env, "docker.url"), fromEnvironment, "unix:///var/run/docker.sock")}
 }
 
-func (e engine) call(ctx context.Context, method, path string, query url.Values, body object) ([]byte, error) {
+func (e engine) call(ctx context.Context, method, path string, query url.Values, body *value.Dict) ([]byte, error) {
 	socket, isSocket := strings.CutPrefix(e.address, "unix://")
 	if !isSocket {
 		return nil, fmt.Errorf("Docker is reached only through a unix:// socket, not %s", e.address)
 	}
-	var payload []byte
+	payload := ""
 	if body != nil {
-		payload, _ = json.Marshal(body) // It holds only text, numbers and their collections.
+		payload, _ = value.JSON(body, value.JSONOptions{}) // It holds only text, numbers and their collections.
 	}
 	address := url.URL{Scheme: "http", Host: "docker", Path: path, RawQuery: query.Encode()}
-	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), strings.NewReader(payload))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if e.login != "" {
+		request.Header.Set("X-Registry-Auth", e.login)
+	}
 	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", filepath.Clean("/"+socket))
 	}}
@@ -72,7 +75,7 @@ func (e engine) call(ctx context.Context, method, path string, query url.Values,
 	return nil, fmt.Errorf("Docker answered %s: %s", response.Status, failure.Message)
 }
 
-func (e engine) step(method, path string, query url.Values, body object) func(context.Context) error {
+func (e engine) step(method, path string, query url.Values, body *value.Dict) func(context.Context) error {
 	return func(ctx context.Context) error {
 		_, err := e.call(ctx, method, path, query, body)
 		return err
@@ -99,7 +102,7 @@ func (e engine) inspect(ctx context.Context, path string) (*value.Dict, error) {
 // would make a name such as db mean some other object.
 func (e engine) named(ctx context.Context, path, name string) (*value.Dict, error) {
 	found, err := e.inspect(ctx, path)
-	if strings.TrimPrefix(found.Text("Name"), "/") != name && len(name) < shortIDLength {
+	if nameOf(found) != name && len(name) < shortIDLength {
 		return nil, err
 	}
 	return found, err
@@ -107,33 +110,16 @@ func (e engine) named(ctx context.Context, path, name string) (*value.Dict, erro
 
 const shortIDLength = 12
 
+func nameOf(described *value.Dict) string { return strings.TrimPrefix(described.Text("Name"), "/") }
+
 func (e engine) container(ctx context.Context, name string) (*value.Dict, error) {
 	return e.named(ctx, "/containers/"+name+"/json", name)
 }
 
+// image takes a short name for a name, where the engine would also match the start of an id.
 func (e engine) image(ctx context.Context, name string) (*value.Dict, error) {
+	if len(name) < shortIDLength {
+		name = tagged(name, "")
+	}
 	return e.inspect(ctx, "/images/"+name+"/json")
-}
-
-// tagged gives a reference a tag if it has none, as a pull would otherwise fetch every tag.
-func tagged(reference, tag string) string {
-	if strings.ContainsAny(filepath.Base(reference), ":@") {
-		return reference
-	}
-	return reference + ":" + cmp.Or(tag, "latest")
-}
-
-// pull fetches an image and describes it. A failure may come at any point of the engine's stream.
-func (e engine) pull(ctx context.Context, reference string) (*value.Dict, error) {
-	stream, err := e.call(ctx, http.MethodPost, "/images/create", url.Values{"fromImage": {reference}}, nil)
-	for line := range bytes.Lines(stream) {
-		var event struct{ Error string }
-		if json.Unmarshal(line, &event) == nil && event.Error != "" {
-			err = errors.New(event.Error)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("Failed to pull %s: %w", reference, err)
-	}
-	return e.image(ctx, reference)
 }

@@ -3,53 +3,98 @@ package docker
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"natron/internal/apps/program"
 	"natron/internal/args"
-	"natron/internal/job"
 	"natron/internal/system/process"
 	"natron/internal/value"
-	"natron/state/module/plans"
 )
+
+// The json tags of these arguments are their names in the API. One that is left out when empty gets
+// a default from the engine or the image, so it is compared only if it is given.
+
+// plainConfig is the arguments that go into the API's Config as they are.
+type plainConfig struct {
+	Labels      assignments `arg:"labels|label" doc:"The container's labels."`
+	User        string      `arg:"user" doc:"The user inside the container."`
+	WorkingDir  string      `arg:"working_dir|workdir" doc:"The working folder."`
+	Tty         bool        `arg:"tty" doc:"Give it a terminal."`
+	OpenStdin   bool        `arg:"stdin_open|interactive" doc:"Keep its standard input open."`
+	Domainname  string      `arg:"domainname" doc:"The container's domain."`
+	Offline     bool        `arg:"network_disabled" json:"NetworkDisabled" doc:"Give it no network."`
+	StopTimeout *int        `arg:"stop_timeout" doc:"Seconds that it gets to stop before it is killed."`
+	Hostname    string      `arg:"hostname" json:",omitempty" doc:"The container's host name."`
+	MacAddress  string      `arg:"mac_address" json:",omitempty" doc:"Its hardware address."`
+	StopSignal  string      `arg:"stop_signal" json:",omitempty" doc:"The signal that stops it."`
+}
+
+// plainHost is the arguments that go into the API's HostConfig as they are.
+type plainHost struct {
+	Binds           binds         `arg:"binds" doc:"Mounts, as host:container[:options]."`
+	VolumesFrom     program.Words `arg:"volumes_from" doc:"Containers whose volumes it shares."`
+	VolumeDriver    string        `arg:"volume_driver" doc:"The driver of its volumes."`
+	Tmpfs           assignments   `arg:"tmpfs" doc:"Folders to keep in memory, each with its mount options."`
+	Devices         devices       `arg:"devices" doc:"Devices, as host[:container[:permissions]]."`
+	ReadonlyRootfs  bool          `arg:"read_only" doc:"Make its root read-only."`
+	StorageOpt      assignments   `arg:"storage_opt" doc:"Options of the storage driver."`
+	NetworkMode     string        `arg:"network_mode" doc:"The network to join, or host or none."`
+	PublishAllPorts bool          `arg:"publish_all_ports|publish_all" doc:"Publish every exposed port."`
+	Links           couples       `arg:"links" doc:"Containers to link to, as name:alias."`
+	ExtraHosts      couples       `arg:"extra_hosts" doc:"Entries for /etc/hosts, as name:address."`
+	DNS             program.Words `arg:"dns" json:"Dns" doc:"Name servers."`
+	DNSSearch       program.Words `arg:"dns_search" json:"DnsSearch" doc:"Domains to search."`
+	DNSOptions      program.Words `arg:"dns_opt|dns_option" json:"DnsOptions" doc:"Options of the resolver."`
+	Privileged      bool          `arg:"privileged" doc:"Give it every privilege."`
+	CapAdd          program.Words `arg:"cap_add" doc:"Capabilities to add."`
+	CapDrop         program.Words `arg:"cap_drop" doc:"Capabilities to drop."`
+	GroupAdd        program.Words `arg:"group_add" doc:"Further groups of its user."`
+	Sysctls         assignments   `arg:"sysctls|sysctl" doc:"Kernel parameters of its namespaces."`
+	PidMode         string        `arg:"pid_mode" doc:"Whose process namespace it shares."`
+	UsernsMode      string        `arg:"userns_mode|user_ns_mode" doc:"host leaves its users unmapped."`
+	AutoRemove      bool          `arg:"auto_remove|rm" doc:"Remove it when it stops."`
+	Init            *bool         `arg:"init" doc:"Run an init inside it."`
+	Memory          size          `arg:"mem_limit|memory" doc:"Its memory, such as 512m."`
+	Reservation     size          `arg:"mem_reservation" json:"MemoryReservation" doc:"Its memory when the machine is short of it."`
+	Shares          int           `arg:"cpu_shares" json:"CpuShares" doc:"Its weight on the processors."`
+	Period          int           `arg:"cpu_period" json:"CpuPeriod" doc:"The microseconds that cpu_quota is a part of."`
+	Quota           int           `arg:"cpu_quota" json:"CpuQuota" doc:"Its microseconds of processor time in each period."`
+	CpusetCpus      string        `arg:"cpuset_cpus|cpuset" doc:"The processors that it may use."`
+	CpusetMems      string        `arg:"cpuset_mems" doc:"The memory nodes that it may use."`
+	PidsLimit       *int          `arg:"pids_limit" doc:"How many processes it may have."`
+	OomScoreAdj     int           `arg:"oom_score_adj" doc:"How readily it is killed when memory runs out."`
+	BlkioWeight     int           `arg:"blkio_weight" doc:"Its weight on the disks."`
+	CgroupParent    string        `arg:"cgroup_parent" doc:"The control group above its own."`
+	OomKillDisable  bool          `arg:"oom_kill_disable" doc:"Never kill it when memory runs out."`
+	Swappiness      *int          `arg:"mem_swappiness" json:"MemorySwappiness,omitempty" doc:"How readily its memory is swapped."`
+	MemorySwap      size          `arg:"memswap_limit|memory_swap" json:",omitempty" doc:"Its memory and swap together."`
+	ShmSize         size          `arg:"shm_size" json:",omitempty" doc:"The size of /dev/shm."`
+	Ulimits         limits        `arg:"ulimits|ulimit" json:",omitempty" doc:"Limits, as name=soft[:hard]."`
+	SecurityOpt     program.Words `arg:"security_opt|security_opts" json:",omitempty" doc:"Options of SELinux, AppArmor and seccomp."`
+	IpcMode         string        `arg:"ipc_mode|ipc" json:",omitempty" doc:"Whose IPC namespace it shares."`
+	Runtime         string        `arg:"runtime" json:",omitempty" doc:"The program that runs it."`
+}
 
 // settings are what a container is created with.
 type settings struct {
 	Command     value.Value       `arg:"command|cmd" doc:"The command, as text or a list."`
 	Entrypoint  value.Value       `arg:"entrypoint" doc:"The entry point, as text or a list."`
 	Environment program.Variables `arg:"environment|env" doc:"Environment variables."`
-	Labels      program.Variables `arg:"labels" doc:"The container's labels."`
-	User        string            `arg:"user" doc:"The user inside the container."`
-	WorkingDir  string            `arg:"working_dir" doc:"The working folder."`
-	Hostname    string            `arg:"hostname" doc:"The container's host name."`
-	TTY         bool              `arg:"tty" doc:"Give it a terminal."`
-	Interactive bool              `arg:"stdin_open|interactive" doc:"Keep its standard input open."`
-	Binds       program.Words     `arg:"binds" doc:"Mounts, as host:container[:options]."`
-	Ports       program.Words     `arg:"ports" doc:"Ports to expose."`
-	Publish     program.Words     `arg:"port_bindings|publish" doc:"Ports to publish, as [[address:]host:]container[/udp]."`
+	Ports       program.Words     `arg:"ports|expose" doc:"Ports to expose."`
+	Publish     couples           `arg:"port_bindings|publish" doc:"Ports to publish, as [[address:]host:]container[/udp]."`
+	Volumes     program.Words     `arg:"volumes|volume" doc:"Folders that get a volume of their own."`
 	Restart     string            `arg:"restart_policy|restart" doc:"Such as always or on-failure:5."`
-	Network     string            `arg:"network_mode" doc:"The network to join, or host or none."`
-	Privileged  bool              `arg:"privileged" doc:"Give it every privilege."`
-	ReadOnly    bool              `arg:"read_only" doc:"Make its root read-only."`
-	CapAdd      program.Words     `arg:"cap_add" doc:"Capabilities to add."`
-	CapDrop     program.Words     `arg:"cap_drop" doc:"Capabilities to drop."`
-	DNS         program.Words     `arg:"dns" doc:"Name servers."`
-	ExtraHosts  program.Words     `arg:"extra_hosts" doc:"Entries for /etc/hosts, as name:address."`
-	VolumesFrom program.Words     `arg:"volumes_from" doc:"Containers whose volumes it shares."`
-	_           args.Ignored      `arg:"detach|client_timeout|validate_ip_addrs"`
-	_           args.Unsupported  `arg:"networks|links|volumes|volume_driver|devices|tmpfs|ulimits|sysctls|security_opt|group_add|auto_remove|rm|init|log_config|log_driver|log_opt|healthcheck|mem_limit|memory|memswap_limit|mem_swappiness|shm_size|cpu_shares|cpu_period|cpu_quota|cpuset_cpus|cpuset_mems|pids_limit|pid_mode|ipc_mode|userns_mode|dns_search|dns_opt|domainname|mac_address|network_disabled|publish_all_ports|publish_all|stop_signal|stop_timeout|storage_opt|oom_kill_disable|oom_score_adj|blkio_weight|cgroup_parent|runtime|skip_translate|ignore_collisions"`
-}
-
-func pairs(settings []string) map[string]string {
-	all := map[string]string{}
-	for _, setting := range settings {
-		name, text, _ := strings.Cut(setting, "=")
-		all[name] = text
-	}
-	return all
+	Health      *value.Dict       `arg:"healthcheck" doc:"The test, retries, and nanoseconds of interval, timeout and start_period."`
+	LogDriver   string            `arg:"log_driver" doc:"The driver of its log."`
+	LogOptions  assignments       `arg:"log_opt" doc:"The options of that driver."`
+	Log         *value.Dict       `arg:"log_config" doc:"Both at once, as Type and Config."`
+	plainConfig
+	plainHost
+	_ args.Ignored     `arg:"detach|client_timeout|validate_ip_addrs|ignore_collisions|skip_translate"`
+	_ args.Unsupported `arg:"host_config|blkio_weight_device|device_read_bps|device_write_bps|device_read_iops|device_write_iops|lxc_conf|isolation|cpu_group"`
 }
 
 func argv(command value.Value) ([]string, error) {
@@ -59,98 +104,79 @@ func argv(command value.Value) ([]string, error) {
 	return value.Strings(command), nil
 }
 
-func (s settings) ports() (exposed object, bindings map[string][]object, err error) {
-	exposed, bindings = object{}, map[string][]object{}
-	for i, item := range slices.Concat(s.Publish, s.Ports) {
-		parts := strings.Split("::"+item, ":")
-		last := len(parts) - 1
-		number, protocol, _ := strings.Cut(parts[last], "/")
-		if _, err := strconv.ParseUint(number, 10, 16); err != nil {
-			return nil, nil, fmt.Errorf("'%s' does not end in a single port", item)
-		}
-		port := number + "/" + cmp.Or(protocol, "tcp")
-		if exposed[port] = (object{}); i < len(s.Publish) {
-			address := strings.Trim(strings.TrimLeft(strings.Join(parts[:last-1], ":"), ":"), "[]")
-			bindings[port] = append(bindings[port], object{"HostIp": address, "HostPort": parts[last-1]})
-		}
-	}
-	return exposed, bindings, nil
-}
-
-// translate returns the API's Config and HostConfig.
-func (s settings) translate() (config, host object, err error) {
-	command, badCommand := argv(s.Command)
-	entrypoint, badEntrypoint := argv(s.Entrypoint)
-	exposed, bindings, err := s.ports()
-	policy, count, _ := strings.Cut(s.Restart, ":")
-	retries, _ := strconv.Atoi(count)
-	config = object{"Cmd": command, "Entrypoint": entrypoint, "Env": s.Environment, "Labels": pairs(s.Labels), "User": s.User,
-		"WorkingDir": s.WorkingDir, "Hostname": s.Hostname, "Tty": s.TTY, "OpenStdin": s.Interactive, "ExposedPorts": exposed}
-	host = object{"Binds": s.Binds, "PortBindings": bindings, "NetworkMode": s.Network, "Privileged": s.Privileged, "ReadonlyRootfs": s.ReadOnly,
-		"RestartPolicy": object{"Name": cmp.Or(map[string]string{"False": "no"}[policy], policy, "no"), "MaximumRetryCount": retries},
-		"CapAdd":        s.CapAdd, "CapDrop": s.CapDrop, "Dns": s.DNS, "ExtraHosts": s.ExtraHosts, "VolumesFrom": s.VolumesFrom}
-	return config, host, cmp.Or(badCommand, badEntrypoint, err)
-}
-
-func asDict(o object) *value.Dict {
+// asDict returns what the API would read. Its argument holds only text, numbers and their collections.
+func asDict(o any) *value.Dict {
 	text, _ := json.Marshal(o)
 	parsed, _ := value.ParseJSON(text)
 	dict, _ := parsed.(*value.Dict)
 	return dict
 }
 
-// withImage returns the Config that the engine makes of the given one and the image's.
-func withImage(given, image *value.Dict) *value.Dict {
-	full := given.Copy()
-	for _, key := range []string{"Cmd", "Entrypoint", "User", "WorkingDir"} {
-		if !value.Truth(given.Get(key)) && (key != "Cmd" || !value.Truth(given.Get("Entrypoint"))) {
-			full.Set(key, image.Get(key))
-		}
+// set returns names in the form that the API has for a set.
+func set(names []string) object {
+	all := object{}
+	for _, name := range names {
+		all[name] = object{}
 	}
-	for _, key := range []string{"Labels", "ExposedPorts"} {
-		merged := image.Dict(key).Clone()
-		merged.Update(given.Dict(key))
-		full.Set(key, merged)
-	}
-	full.Set("Env", value.ListFrom(append(value.Strings(image.Get("Env")), value.Strings(given.Get("Env"))...)))
-	if given.Text("Hostname") == "" {
-		full.Delete("Hostname")
-	}
-	return full
+	return all
 }
 
-// canonical returns a setting in the one form that all the engine's spellings of it share.
-func canonical(key string, setting value.Value) value.Value {
-	switch policy, _ := setting.(*value.Dict); {
-	case key == "RestartPolicy":
-		return cmp.Or(policy.Text("Name"), "no") + ":" + cmp.Or(policy.Text("MaximumRetryCount"), "0")
-	case !value.Truth(setting), key == "NetworkMode" && (setting == "default" || setting == "bridge"):
+// translate returns the API's Config and HostConfig.
+func (s settings) translate() (config, host *value.Dict, err error) {
+	command, badCommand := argv(s.Command)
+	entrypoint, badEntrypoint := argv(s.Entrypoint)
+	published, badBinding := bindings(s.Publish)
+	exposed, badPort := bindings(slices.Concat([]string(s.Publish), s.Ports))
+	policy, count, _ := strings.Cut(s.Restart, ":")
+	retries, _ := strconv.Atoi(count)
+	config, host = asDict(s.plainConfig), asDict(s.plainHost)
+	config.Update(asDict(object{"Cmd": command, "Entrypoint": entrypoint, "Env": s.Environment, "ExposedPorts": set(slices.Collect(maps.Keys(exposed)))}))
+	host.Update(asDict(object{"PortBindings": published,
+		"RestartPolicy": object{"Name": cmp.Or(map[string]string{"False": "no"}[policy], policy, "no"), "MaximumRetryCount": retries}}))
+	if len(s.Volumes) > 0 {
+		config.Set("Volumes", asDict(set(s.Volumes)))
+	}
+	if s.Health != nil {
+		config.Set("Healthcheck", healthCheck(s.Health))
+	}
+	if log := s.logging(); log != nil {
+		host.Set("LogConfig", log)
+	}
+	return config, host, cmp.Or(badCommand, badEntrypoint, badBinding, badPort)
+}
+
+func healthCheck(given *value.Dict) *value.Dict {
+	check := &value.Dict{}
+	for key, setting := range given.Named() {
+		if text, ok := setting.(string); ok && strings.EqualFold(key, "test") {
+			setting = value.ListOf("CMD-SHELL", text)
+		}
+		name := ""
+		for word := range strings.FieldsFuncSeq(key, func(r rune) bool { return r == '_' }) {
+			name += strings.ToUpper(word[:1]) + word[1:]
+		}
+		if value.Truth(setting) { // the engine leaves out a zero
+			check.Set(name, setting)
+		}
+	}
+	return check
+}
+
+// logging returns the API's LogConfig, or nil. Without a Type, the engine takes its default driver.
+func (s settings) logging() *value.Dict {
+	driver, options := cmp.Or(s.Log.Text("Type"), s.Log.Text("type"), s.LogDriver), s.LogOptions
+	if given := cmp.Or(s.Log.Dict("Config"), s.Log.Dict("config")); given != nil {
+		options = pairs(entries(given, "="))
+	}
+	log := &value.Dict{}
+	if driver != "" {
+		log.Set("Type", driver)
+	}
+	if len(options) > 0 {
+		log.Set("Config", asDict(options))
+	}
+	if log.Len() == 0 {
 		return nil
-	case key == "Env":
-		return fmt.Sprintf("%q", pairs(value.Strings(setting)))
-	case key == "CapAdd" || key == "CapDrop" || key == "Binds":
-		items := value.Strings(setting)
-		for i, item := range items {
-			items[i] = strings.TrimSuffix(strings.TrimPrefix(item, "CAP_"), ":rw")
-		}
-		slices.Sort(items)
-		return value.ListFrom(items)
 	}
-	return setting
-}
-
-// differences returns the old and new value of each setting that differs. Variables often hold
-// secrets, so their values are not shown.
-func differences(held, wanted *value.Dict) *value.Dict {
-	changes := &value.Dict{}
-	for key, setting := range wanted.Named() {
-		if value.Equal(canonical(key, held.Get(key)), canonical(key, setting)) {
-			continue
-		} else if key == "Env" {
-			changes.Set(key, plans.OldNew(job.Masked, job.Masked))
-		} else {
-			changes.Set(key, plans.OldNew(held.Get(key), setting))
-		}
-	}
-	return changes
+	return log
 }

@@ -1,4 +1,4 @@
-// Package firewalld holds the state that manages firewalld's zones.
+// Package firewalld holds the states that manage firewalld's zones and services.
 package firewalld
 
 import (
@@ -16,7 +16,10 @@ import (
 
 // Functions returns the firewalld family.
 func Functions() []state.Function {
-	return []state.Function{plans.Define("firewalld.present", "Sets a zone's permanent configuration, and reloads firewalld if that changes.", present)}
+	return []state.Function{
+		plans.Define("firewalld.present", "Sets a zone's permanent configuration, and reloads firewalld if that changes.", present),
+		plans.Define("firewalld.service", "Defines a service by exactly some ports and protocols.", service),
+	}
 }
 
 type zoneArgs struct {
@@ -63,8 +66,8 @@ func (a zoneArgs) lists() ([]list, error) {
 	}, nil
 }
 
-// findZone returns a zone's lists from --list-all-zones, or nil.
-func findZone(listing, name string) (zone map[string][]string) {
+// findEntry returns the lists of a zone or a service from firewall-cmd's description, or nil.
+func findEntry(listing, name string) (zone map[string][]string) {
 	inside, heading := false, ""
 	for line := range strings.Lines(listing) {
 		switch text := strings.TrimSpace(line); {
@@ -115,6 +118,17 @@ func (l list) steps(ctx context.Context, zone program.Tool, held []string) (step
 	return steps
 }
 
+// listSteps returns the steps of some lists, and adds their changes.
+func listSteps(ctx context.Context, owner program.Tool, lists []list, held map[string][]string, changes *value.Dict) (steps plans.Steps) {
+	for _, l := range lists {
+		if more := l.steps(ctx, owner, held[l.heading]); len(more) > 0 {
+			changes.Set(l.key, plans.OldNew(value.ListFrom(held[l.heading]), value.ListFrom(l.wanted)))
+			steps = append(steps, more...)
+		}
+	}
+	return steps
+}
+
 func present(ctx context.Context, env state.Env, a zoneArgs) (state.Plan, error) {
 	tool := program.New(env.Env, "firewall-cmd")
 	lists, invalid := a.lists()
@@ -123,17 +137,12 @@ func present(ctx context.Context, env state.Env, a zoneArgs) (state.Plan, error)
 		return state.Plan{}, err
 	}
 	var steps plans.Steps
-	held, zone, changes := findZone(listing, a.Name), tool.With("--permanent", "--zone="+a.Name), &value.Dict{}
+	held, zone, changes := findEntry(listing, a.Name), tool.With("--permanent", "--zone="+a.Name), &value.Dict{}
 	if held == nil {
 		changes.Set(a.Name, plans.OldNew("", a.Name))
 		steps = append(steps, tool.Step("--permanent", "--new-zone="+a.Name))
 	}
-	for _, l := range lists {
-		if more := l.steps(ctx, zone, held[l.heading]); len(more) > 0 {
-			changes.Set(l.key, plans.OldNew(value.ListFrom(held[l.heading]), value.ListFrom(l.wanted)))
-			steps = append(steps, more...)
-		}
-	}
+	steps = append(steps, listSteps(ctx, zone, lists, held, changes)...)
 	if a.Masquerade != nil && *a.Masquerade != slices.Contains(held["masquerade"], "yes") {
 		option, outcome := "--remove-masquerade", "disabled"
 		if *a.Masquerade {
@@ -152,8 +161,34 @@ func present(ctx context.Context, env state.Env, a zoneArgs) (state.Plan, error)
 			steps = append(steps, tool.Step("--set-default-zone="+a.Name))
 		}
 	}
+	return configure(a.Name, changes, steps), err
+}
+
+func configure(name string, changes *value.Dict, steps plans.Steps) state.Plan {
 	if len(steps) == 0 {
-		return state.Unchanged("'%s' is already in the desired state.", a.Name), nil
+		return state.Unchanged("'%s' is already in the desired state.", name)
 	}
-	return plans.Change(changes, steps.Run, "Configuration for '%s' will change.", "'%s' was configured.", a.Name), err
+	return plans.Change(changes, steps.Run, "Configuration for '%s' will change.", "'%s' was configured.", name)
+}
+
+func service(ctx context.Context, env state.Env, a struct {
+	Name      string   `arg:"name" doc:"The service."`
+	Ports     []string `arg:"ports" doc:"Its ports, such as 22/tcp."`
+	Protocols []string `arg:"protocols" doc:"Its protocols, such as gre."`
+}) (state.Plan, error) {
+	tool := program.New(env.Env, "firewall-cmd", "--permanent")
+	names, err := tool.Ask(ctx, "--get-services")
+	var steps plans.Steps
+	changes, listing := &value.Dict{}, ""
+	if slices.Contains(strings.Fields(names), a.Name) {
+		listing, err = tool.Ask(ctx, "--info-service="+a.Name)
+	} else {
+		changes.Set(a.Name, plans.OldNew("", a.Name))
+		steps = append(steps, tool.Step("--new-service="+a.Name))
+	}
+	lists := []list{{"ports", "ports", "port", a.Ports, true}, {"protocols", "protocols", "protocol", a.Protocols, true}}
+	if steps = append(steps, listSteps(ctx, tool.With("--service="+a.Name), lists, findEntry(listing, a.Name), changes)...); len(steps) > 0 {
+		steps = append(steps, program.New(env.Env, "firewall-cmd").Step("--reload"))
+	}
+	return configure(a.Name, changes, steps), err
 }

@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"natron/internal/apps/iptables"
-	"natron/internal/args"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -19,6 +17,9 @@ import (
 func Functions() []state.Function {
 	rule := func(name, doc, command string) state.Function {
 		function := plans.Define(name, doc+" Further arguments are the rule's options.", func(ctx context.Context, env state.Env, a ruleArgs) (state.Plan, error) {
+			if a.Rules != nil {
+				return a.planAll(ctx, env, command)
+			}
 			return a.plan(ctx, env, command)
 		})
 		function.PassesOn = true
@@ -75,9 +76,9 @@ func (a chainArgs) saving(ctx context.Context, env state.Env, plan state.Plan) (
 
 type ruleArgs struct {
 	chainArgs
-	Position *int             `arg:"position" doc:"Where to insert the rule: 1 is first and -1 last."`
-	Options  *value.Dict      `arg:",extra"`
-	_        args.Unsupported `arg:"rules"`
+	Position *int          `arg:"position" doc:"Where to insert the rule: 1 is first and -1 last."`
+	Options  *value.Dict   `arg:",extra"`
+	Rules    []*value.Dict `arg:"rules" doc:"Several rules, each a dict of this function's arguments."`
 }
 
 func (a ruleArgs) plan(ctx context.Context, env state.Env, command string) (state.Plan, error) {
@@ -91,11 +92,7 @@ func (a ruleArgs) plan(ctx context.Context, env state.Env, command string) (stat
 	}
 	tool := a.Tool(env.Env).With(command, a.Chain)
 	if command == "-I" && a.Position != nil {
-		position := *a.Position
-		if chains, _ := a.Chains(ctx, env.Env); position < 0 {
-			position = max(1, cmp.Or(chains[a.Chain], &iptables.Chain{}).Rules+position+2)
-		}
-		tool = tool.With(strconv.Itoa(position))
+		tool = tool.With(a.Table.Position(ctx, env.Env, a.Chain, *a.Position))
 	}
 	settled, would, done := "iptables rule for %[1]s already set for %[2]s (%[3]s)", "iptables rule for %[1]s needs to be set for %[2]s (%[3]s)", "Set iptables rule for %[1]s to: %[3]s for %[2]s"
 	switch command {

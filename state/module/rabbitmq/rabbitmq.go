@@ -1,4 +1,4 @@
-// Package rabbitmq holds the states that manage RabbitMQ's users and virtual hosts.
+// Package rabbitmq holds the states that manage RabbitMQ's users, virtual hosts, plugins and policies.
 package rabbitmq
 
 import (
@@ -24,16 +24,20 @@ func Functions() []state.Function {
 		plans.Define("rabbitmq_user.absent", "Deletes a user.", userAbsent),
 		plans.Define("rabbitmq_vhost.present", "Ensures that a virtual host exists.", hostPresent),
 		plans.Define("rabbitmq_vhost.absent", "Deletes a virtual host.", hostAbsent),
+		plans.Define("rabbitmq_plugin.enabled", "Enables a plugin.", plugin("enable")),
+		plans.Define("rabbitmq_plugin.disabled", "Disables a plugin.", plugin("disable")),
+		plans.Define("rabbitmq_policy.present", "Sets a policy.", policyPresent),
+		plans.Define("rabbitmq_policy.absent", "Deletes a policy.", policyAbsent),
 	}
 }
 
 type named struct {
-	Name string `arg:"name" doc:"The user or the virtual host."`
+	Name string `arg:"name" doc:"The user, virtual host, plugin or policy."`
 	rabbitmq.Control
 }
 
-func (n named) find(ctx context.Context, env state.Env, column, command string) (*value.Dict, error) {
-	all, err := n.List(ctx, env.Env, column, command)
+func (n named) find(ctx context.Context, env state.Env, column string, command ...string) (*value.Dict, error) {
+	all, err := n.List(ctx, env.Env, column, command...)
 	return all.Dict(n.Name), cmp.Or(program.CheckNames(n.Name), err)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"natron/internal/apps/program"
+	"natron/internal/apps/selinux"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -101,7 +102,7 @@ func (a *portArgs) types(ctx context.Context, env state.Env, flags ...string) (t
 	if a.Port == "" {
 		return nil, fmt.Errorf("'%s' is not protocol/port", a.Name)
 	}
-	all, err := rows(ctx, env, append([]string{"semanage", "port", "-l", "-n"}, flags...)...)
+	all, err := selinux.Rows(ctx, env.Env, append([]string{"semanage", "port", "-l", "-n"}, flags...)...)
 	for _, row := range all {
 		if row[1] == a.Protocol && slices.Contains(row[2:], a.Port) {
 			types = append(types, row[0])

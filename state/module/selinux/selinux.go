@@ -6,12 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"natron/internal/apps/program"
-	"natron/internal/system/files"
+	"natron/internal/apps/selinux"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -24,6 +22,8 @@ func Functions() []state.Function {
 		plans.Define("selinux.mode", "Sets the mode, now and for the next boot.", mode),
 		plans.Define("selinux.boolean", "Sets a boolean.", boolean),
 		plans.Define("selinux.module", "Installs, enables, disables or removes a policy module.", module),
+		plans.Define("selinux.module_install", "Installs a module's package, on every run.", installPackage),
+		plans.Define("selinux.module_remove", "Removes a module.", removeModule),
 		plans.Define("selinux.fcontext_policy_present", "Ensures that the policy gives some files a type.", contextPresent),
 		plans.Define("selinux.fcontext_policy_absent", "Deletes a local rule for files.", contextAbsent),
 		plans.Define("selinux.fcontext_policy_applied", "Gives files the labels that the policy has for them.", contextApplied),
@@ -32,52 +32,27 @@ func Functions() []state.Function {
 	}
 }
 
-// rows returns the words of each line that a program prints, with brackets and commas as spaces.
-func rows(ctx context.Context, env state.Env, argv ...string) (all [][]string, err error) {
-	listing, err := program.New(env.Env, argv...).Ask(ctx)
-	for line := range strings.Lines(listing) {
-		if words := strings.Fields(strings.NewReplacer("(", " ", ")", " ", ",", " ").Replace(line)); len(words) >= 3 {
-			all = append(all, words)
-		}
-	}
-	return all, err
-}
-
 type modeArgs struct {
 	Name string `arg:"name" doc:"enforcing, permissive or disabled."`
 }
 
-const configPath = "/etc/selinux/config"
-
 func mode(ctx context.Context, env state.Env, a modeArgs) (state.Plan, error) {
-	wanted := map[string]string{"enforcing": "Enforcing", "1": "Enforcing", "permissive": "Permissive", "0": "Permissive", "disabled": "Disabled"}[strings.ToLower(a.Name)]
-	if wanted == "" {
-		return state.Plan{}, fmt.Errorf("%s is not an accepted mode", a.Name)
+	wanted, err := selinux.ParseMode(a.Name)
+	if err != nil {
+		return state.Plan{}, err
 	}
-	current, err := program.New(env.Env, "getenforce").Ask(ctx)
-	config, unread := files.ReadText(configPath)
-	if err = cmp.Or(err, unread); err != nil {
+	current, err := selinux.Mode(ctx, env.Env)
+	atBoot, unread := selinux.BootMode()
+	switch err = cmp.Or(err, unread); {
+	case err != nil:
 		return state.Plan{}, &program.NotReady{Err: err}
-	}
-	var steps plans.Steps
-	// Only a boot turns SELinux on or off.
-	if current = strings.TrimSpace(current); current != "Disabled" && (current == "Enforcing") != (wanted == "Enforcing") {
-		steps = append(steps, program.New(env.Env, "setenforce").Step(map[bool]string{true: "1", false: "0"}[wanted == "Enforcing"]))
-	}
-	line, setting := regexp.MustCompile(`(?m)^[ \t]*SELINUX[ \t]*=.*$`), "SELINUX="+strings.ToLower(wanted)
-	updated := line.ReplaceAllString(config, setting)
-	if !line.MatchString(config) {
-		updated += "\n" + setting + "\n"
-	}
-	if updated != config {
-		steps = append(steps, func(context.Context) error { return files.WriteText(env.Env, configPath, updated, files.Perms{}) })
-	}
-	if len(steps) == 0 && current == wanted {
+	case atBoot == wanted && current == wanted:
 		return state.Unchanged("SELinux is already in %s mode", wanted), nil
-	} else if len(steps) == 0 {
+	case atBoot == wanted && !selinux.CanApproach(current, wanted):
 		return state.Unchanged("SELinux will be in %s mode after a reboot", wanted), nil
 	}
-	return plans.Change(plans.OldNew(current, wanted), steps.Run, "SELinux mode is set to be changed to %s", "SELinux has been set to %s mode", wanted), nil
+	return plans.Change(plans.OldNew(current, wanted), func(ctx context.Context) error { return selinux.SetMode(ctx, env.Env, wanted) },
+		"SELinux mode is set to be changed to %s", "SELinux has been set to %s mode", wanted), nil
 }
 
 type booleanArgs struct {
@@ -87,21 +62,20 @@ type booleanArgs struct {
 }
 
 func boolean(ctx context.Context, env state.Env, a booleanArgs) (state.Plan, error) {
-	wanted := map[string]string{"1": "on", "on": "on", "yes": "on", "true": "on", "0": "off", "off": "off", "no": "off", "false": "off"}[strings.ToLower(value.Str(a.Value))]
-	if wanted == "" {
-		return state.Plan{}, fmt.Errorf("%s is not a valid value for the boolean", value.Str(a.Value))
+	wanted, err := selinux.ParseSwitch(a.Value)
+	if err != nil {
+		return state.Plan{}, err
 	}
-	all, err := rows(ctx, env, "semanage", "boolean", "-l", "-n")
-	i := slices.IndexFunc(all, func(row []string) bool { return row[0] == a.Name })
-	if i < 0 {
+	all, err := selinux.Booleans(ctx, env.Env)
+	held, changes := all.Dict(a.Name), &value.Dict{}
+	if held == nil {
 		return state.Plan{}, cmp.Or[error](err, &program.NotReady{Err: fmt.Errorf("Boolean %s is not available", a.Name)})
 	}
-	changes := &value.Dict{}
-	if all[i][1] != wanted {
-		changes.Set("State", plans.OldNew(all[i][1], wanted))
+	if held.Text("State") != wanted {
+		changes.Set("State", plans.OldNew(held.Get("State"), wanted))
 	}
-	if a.Persist && all[i][2] != wanted {
-		changes.Set("Default", plans.OldNew(all[i][2], wanted))
+	if a.Persist && held.Text("Default") != wanted {
+		changes.Set("Default", plans.OldNew(held.Get("Default"), wanted))
 	}
 	if changes.Len() == 0 {
 		return state.Unchanged("Boolean is in the correct state"), nil
@@ -134,8 +108,8 @@ func (a moduleArgs) install(env state.Env) func(context.Context) error {
 }
 
 func module(ctx context.Context, env state.Env, a moduleArgs) (state.Plan, error) {
-	all, err := rows(ctx, env, "semodule", "-lfull")
-	i := slices.IndexFunc(all, func(row []string) bool { return row[1] == a.Name })
+	all, err := selinux.Modules(ctx, env.Env)
+	held := all.Dict(a.Name)
 	flag := map[string]string{"enabled": "-e", "disabled": "-d"}[strings.ToLower(a.State)]
 	change := func(step func(context.Context) error, outcome string) (state.Plan, error) {
 		return plans.Change(value.DictOf(a.Name, outcome), step, "Module %s is set to be %s", "Module %s has been %s", a.Name, outcome), nil
@@ -147,15 +121,28 @@ func module(ctx context.Context, env state.Env, a moduleArgs) (state.Plan, error
 		err = fmt.Errorf("%s is not a valid state for the %s module.", a.State, a.Name)
 	case a.Version != "any":
 		err = errors.New("semodule lists no versions, so version must be any")
-	case err != nil, i < 0 && a.Remove:
-	case i < 0 && a.Install:
+	case err != nil, held == nil && a.Remove:
+	case held == nil && a.Install:
 		return change(a.install(env), "installed")
-	case i < 0:
+	case held == nil:
 		err = &program.NotReady{Err: fmt.Errorf("Module %s is not available", a.Name)}
 	case a.Remove:
 		return change(semodule.Step("-r", a.Name), "removed")
-	case slices.Contains(all[i][2:], "disabled") != (flag == "-d"):
+	case held.Get("Enabled") != (flag == "-e"):
 		return change(semodule.Step(flag, a.Name), "set to "+a.State)
 	}
 	return state.Unchanged("Module %s is in the desired state", a.Name), err
+}
+
+func installPackage(_ context.Context, env state.Env, a struct {
+	Source string `arg:"name" doc:"The path or salt:// URL of the package."`
+}) (state.Plan, error) {
+	return plans.Change(value.DictOf(a.Source, "installed"), moduleArgs{Source: a.Source}.install(env),
+		"Module %s is set to be installed", "Module %s has been installed", a.Source), nil
+}
+
+func removeModule(ctx context.Context, env state.Env, a struct {
+	Name string `arg:"name" doc:"The module."`
+}) (state.Plan, error) {
+	return module(ctx, env, moduleArgs{Name: a.Name, State: "Enabled", Version: "any", Remove: true})
 }

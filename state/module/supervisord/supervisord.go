@@ -4,12 +4,10 @@ package supervisord
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 
 	"natron/internal/apps/program"
-	"natron/internal/system/files"
-	"natron/internal/system/process"
+	"natron/internal/apps/supervisor"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -24,32 +22,15 @@ func Functions() []state.Function {
 }
 
 type processArgs struct {
-	Name   string `arg:"name" doc:"The process, or a group with a colon after it."`
-	User   string `arg:"user" doc:"The user that runs supervisorctl."`
-	Config string `arg:"conf_file" doc:"Supervisor's configuration file."`
-	BinEnv string `arg:"bin_env" doc:"A virtual environment, or the path of supervisorctl."`
-}
-
-func (a processArgs) tool(env state.Env) program.Tool {
-	path := cmp.Or(a.BinEnv, "supervisorctl")
-	if a.BinEnv != "" && files.IsDir(a.BinEnv) {
-		path = filepath.Join(a.BinEnv, "bin/supervisorctl")
-	}
-	return program.New(env.Env, path).As(a.User).Option("-c", a.Config)
+	Name string `arg:"name" doc:"The process, or a group with a colon after it."`
+	supervisor.Control
 }
 
 func (a processArgs) group() string { return strings.Split(a.Name, ":")[0] }
 
 // count returns how many of the name's processes run, and how many do not.
 func (a processArgs) count(ctx context.Context, env state.Env) (up, down int, err error) {
-	tool := a.tool(env)
-	listing, err := program.Remember(tool, "status", func() (string, error) {
-		result, err := tool.Try(ctx, "status")
-		if err == nil && result.Code != 0 && result.Code != 3 { // 3 says that some process is stopped.
-			err = &program.NotReady{Err: &process.ExitError{Program: "supervisorctl", Result: result}}
-		}
-		return result.Stdout, err
-	})
+	listing, err := a.Status(ctx, env.Env)
 	name := strings.TrimSuffix(a.Name, "*")
 	for line := range strings.Lines(listing) {
 		switch f := strings.Fields(line); {
@@ -71,7 +52,7 @@ type runningArgs struct {
 
 func running(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
 	up, down, err := a.count(ctx, env)
-	tool := a.tool(env)
+	tool := a.Tool(env.Env)
 	// An update starts what is set to start by itself.
 	start := func(ctx context.Context) error {
 		if up, down, err := a.count(ctx, env); err != nil || up > 0 && down == 0 {
@@ -112,5 +93,5 @@ func dead(ctx context.Context, env state.Env, a processArgs) (state.Plan, error)
 	} else if up == 0 {
 		return state.Unchanged("Service %s is not running", a.Name), nil
 	}
-	return plans.Change(value.DictOf(a.Name, "Stopping service: "+a.Name), a.tool(env).Step("stop", a.Name), "Service %s is set to be stopped", "Stopping service: %s", a.Name), nil
+	return plans.Change(value.DictOf(a.Name, "Stopping service: "+a.Name), a.Tool(env.Env).Step("stop", a.Name), "Service %s is set to be stopped", "Stopping service: %s", a.Name), nil
 }
