@@ -46,11 +46,7 @@ func (e *endpoints) UnmarshalArg(v value.Value) error {
 	e.each = map[string]endpoint{}
 	for name, given := range merged(v).Named() {
 		var p endpoint
-		unknown, err := spec.Decode(args.Call{Keywords: merged(given)}, &p)
-		if err == nil {
-			err = args.UnknownErrors(unknown, spec.Names())
-		}
-		if err != nil {
+		if err := spec.DecodeAll(args.Call{Keywords: merged(given)}, &p); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		e.names, e.each[name] = append(e.names, name), p

@@ -57,8 +57,7 @@ func (a networkArgs) body() (*value.Dict, error) {
 	spec := args.SpecOf[pool]()()
 	for _, given := range a.Pools {
 		var p pool
-		unknown, err := spec.Decode(args.Call{Keywords: given}, &p)
-		if err = cmp.Or(err, args.UnknownErrors(unknown, spec.Names())); err != nil {
+		if err := spec.DecodeAll(args.Call{Keywords: given}, &p); err != nil {
 			return nil, fmt.Errorf("ipam_pools: %w", err)
 		}
 		pools = append(pools, p)

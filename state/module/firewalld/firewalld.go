@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"natron/internal/apps/program"
-	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
 )
@@ -40,13 +38,6 @@ type zoneArgs struct {
 	PruneInterfaces bool     `arg:"prune_interfaces" doc:"Remove other interfaces."`
 	PruneSources    bool     `arg:"prune_sources" doc:"Remove other sources."`
 	PruneRules      bool     `arg:"prune_rich_rules" doc:"Remove other rich rules."`
-}
-
-// list is one of a zone's lists: its names in changes, in the listing and in options.
-type list struct {
-	key, heading, option string
-	wanted               []string
-	prune                bool
 }
 
 func (a zoneArgs) lists() ([]list, error) {
@@ -86,89 +77,33 @@ func findEntry(listing, name string) (zone map[string][]string) {
 	return zone
 }
 
-// missing is plans.Missing without regard to the quotes that firewalld adds to rich rules.
-func missing(wanted, held []string) []string {
-	plain := func(text string) string {
-		return strings.NewReplacer(`"`, "", "'", "").Replace(strings.Join(strings.Fields(text), " "))
-	}
-	return slices.DeleteFunc(slices.Clone(wanted), func(item string) bool {
-		return slices.ContainsFunc(held, func(other string) bool { return plain(other) == plain(item) })
-	})
-}
-
-// steps returns the removals and then the additions that a list needs.
-func (l list) steps(ctx context.Context, zone program.Tool, held []string) (steps plans.Steps) {
-	option := func(verb, item string) string {
-		return "--" + verb + "-" + l.option + "=" + strings.TrimSuffix(item, ":toaddr=")
-	}
-	if l.prune {
-		for _, item := range missing(held, l.wanted) {
-			steps = append(steps, zone.Step(option("remove", item)))
-		}
-	}
-	for _, item := range missing(l.wanted, held) {
-		// The listing may spell the same thing another way.
-		if len(held) > 0 && !l.prune {
-			if _, err := zone.Read(ctx, option("query", item)); err == nil {
-				continue
-			}
-		}
-		steps = append(steps, zone.Step(option("add", item)))
-	}
-	return steps
-}
-
-// listSteps returns the steps of some lists, and adds their changes.
-func listSteps(ctx context.Context, owner program.Tool, lists []list, held map[string][]string, changes *value.Dict) (steps plans.Steps) {
-	for _, l := range lists {
-		if more := l.steps(ctx, owner, held[l.heading]); len(more) > 0 {
-			changes.Set(l.key, plans.OldNew(value.ListFrom(held[l.heading]), value.ListFrom(l.wanted)))
-			steps = append(steps, more...)
-		}
-	}
-	return steps
-}
-
 func present(ctx context.Context, env state.Env, a zoneArgs) (state.Plan, error) {
-	tool := program.New(env.Env, "firewall-cmd")
+	e := newEdits(env, "zone", a.Name)
 	lists, invalid := a.lists()
-	listing, err := tool.Ask(ctx, "--permanent", "--list-all-zones")
+	listing, err := e.tool.Ask(ctx, "--permanent", "--list-all-zones")
 	if err = cmp.Or(invalid, err); err != nil {
 		return state.Plan{}, err
 	}
-	var steps plans.Steps
-	held, zone, changes := findEntry(listing, a.Name), tool.With("--permanent", "--zone="+a.Name), &value.Dict{}
+	held := findEntry(listing, a.Name)
 	if held == nil {
-		changes.Set(a.Name, plans.OldNew("", a.Name))
-		steps = append(steps, tool.Step("--permanent", "--new-zone="+a.Name))
+		e.create()
 	}
-	steps = append(steps, listSteps(ctx, zone, lists, held, changes)...)
+	for _, l := range lists {
+		e.settle(ctx, l, held[l.heading])
+	}
 	if a.Masquerade != nil && *a.Masquerade != slices.Contains(held["masquerade"], "yes") {
-		option, outcome := "--remove-masquerade", "disabled"
-		if *a.Masquerade {
-			option, outcome = "--add-masquerade", "set"
-		}
-		changes.Set("masquerade", plans.OldNew("", "Masquerading successfully "+outcome+"."))
-		steps = append(steps, zone.Step(option))
+		e.set("masquerade", *a.Masquerade)
+		e.changes.Set("masquerade", plans.OldNew("", "Masquerading successfully "+map[bool]string{true: "set.", false: "disabled."}[*a.Masquerade]))
 	}
-	if len(steps) > 0 {
-		steps = append(steps, tool.Step("--reload"))
+	if !a.Default {
+		return e.plan(), nil
 	}
-	if a.Default {
-		var current string
-		if current, err = tool.Ask(ctx, "--get-default-zone"); strings.TrimSpace(current) != a.Name {
-			changes.Set("default", plans.OldNew(strings.TrimSpace(current), a.Name))
-			steps = append(steps, tool.Step("--set-default-zone="+a.Name))
-		}
+	current, err := e.tool.Ask(ctx, "--get-default-zone")
+	if current = strings.TrimSpace(current); current == a.Name {
+		return e.plan(), err
 	}
-	return configure(a.Name, changes, steps), err
-}
-
-func configure(name string, changes *value.Dict, steps plans.Steps) state.Plan {
-	if len(steps) == 0 {
-		return state.Unchanged("'%s' is already in the desired state.", name)
-	}
-	return plans.Change(changes, steps.Run, "Configuration for '%s' will change.", "'%s' was configured.", name)
+	e.changes.Set("default", plans.OldNew(current, a.Name))
+	return e.plan(e.tool.Step("--set-default-zone=" + a.Name)), err
 }
 
 func service(ctx context.Context, env state.Env, a struct {
@@ -176,19 +111,15 @@ func service(ctx context.Context, env state.Env, a struct {
 	Ports     []string `arg:"ports" doc:"Its ports, such as 22/tcp."`
 	Protocols []string `arg:"protocols" doc:"Its protocols, such as gre."`
 }) (state.Plan, error) {
-	tool := program.New(env.Env, "firewall-cmd", "--permanent")
-	names, err := tool.Ask(ctx, "--get-services")
-	var steps plans.Steps
-	changes, listing := &value.Dict{}, ""
+	e, listing := newEdits(env, "service", a.Name), ""
+	names, err := e.tool.Ask(ctx, "--permanent", "--get-services")
 	if slices.Contains(strings.Fields(names), a.Name) {
-		listing, err = tool.Ask(ctx, "--info-service="+a.Name)
+		listing, err = e.tool.Ask(ctx, "--permanent", "--info-service="+a.Name)
 	} else {
-		changes.Set(a.Name, plans.OldNew("", a.Name))
-		steps = append(steps, tool.Step("--new-service="+a.Name))
+		e.create()
 	}
-	lists := []list{{"ports", "ports", "port", a.Ports, true}, {"protocols", "protocols", "protocol", a.Protocols, true}}
-	if steps = append(steps, listSteps(ctx, tool.With("--service="+a.Name), lists, findEntry(listing, a.Name), changes)...); len(steps) > 0 {
-		steps = append(steps, program.New(env.Env, "firewall-cmd").Step("--reload"))
-	}
-	return configure(a.Name, changes, steps), err
+	held := findEntry(listing, a.Name)
+	e.settle(ctx, list{"ports", "ports", "port", a.Ports, true}, held["ports"])
+	e.settle(ctx, list{"protocols", "protocols", "protocol", a.Protocols, true}, held["protocols"])
+	return e.plan(), err
 }

@@ -4,10 +4,14 @@ package supervisord
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"natron/internal/apps/program"
 	"natron/internal/apps/supervisor"
+	"natron/internal/system/observed"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/module/plans"
@@ -28,20 +32,42 @@ type processArgs struct {
 
 func (a processArgs) group() string { return strings.Split(a.Name, ":")[0] }
 
-// count returns how many of the name's processes run, and how many do not.
-func (a processArgs) count(ctx context.Context, env state.Env) (up, down int, err error) {
+// states returns the state of each of the name's processes.
+func (a processArgs) states(ctx context.Context, env state.Env) (states []string, err error) {
 	listing, err := a.Status(ctx, env.Env)
 	name := strings.TrimSuffix(a.Name, "*")
 	for line := range strings.Lines(listing) {
-		switch f := strings.Fields(line); {
-		case len(f) < 2 || f[0] != name && (!strings.HasSuffix(name, ":") || !strings.HasPrefix(f[0]+":", name)):
-		case f[1] == "RUNNING" || f[1] == "STARTING" || f[1] == "BACKOFF":
-			up++
-		default:
-			down++
+		if f := strings.Fields(line); len(f) > 1 && (f[0] == name || strings.HasSuffix(name, ":") && strings.HasPrefix(f[0]+":", name)) {
+			states = append(states, f[1])
 		}
 	}
-	return up, down, cmp.Or(program.CheckNames(a.Name), err)
+	return states, cmp.Or(program.CheckNames(a.Name), err)
+}
+
+// count returns how many of the name's processes run or are about to, and how many are not.
+func (a processArgs) count(ctx context.Context, env state.Env) (up, down int, err error) {
+	states, err := a.states(ctx, env)
+	down = len(plans.Missing(states, []string{"RUNNING", "STARTING", "BACKOFF"}))
+	return len(states) - down, down, err
+}
+
+// start starts what does not run. It waits for what an update has started, as supervisorctl's start would.
+func (a processArgs) start(ctx context.Context, env state.Env) error {
+	for {
+		switch states, err := a.states(ctx, env); {
+		case err != nil:
+			return err
+		case slices.Contains(states, "BACKOFF"):
+			return fmt.Errorf("Service %s exits as soon as it starts", a.Name)
+		case slices.Contains(states, "STARTING"):
+			time.Sleep(250 * time.Millisecond)
+			observed.Forget(env.Env)
+		case len(states) > 0 && len(plans.Missing(states, []string{"RUNNING"})) == 0:
+			return nil
+		default:
+			return a.Tool(env.Env).Do(ctx, "start", a.Name)
+		}
+	}
 }
 
 type runningArgs struct {
@@ -53,13 +79,7 @@ type runningArgs struct {
 func running(ctx context.Context, env state.Env, a runningArgs) (state.Plan, error) {
 	up, down, err := a.count(ctx, env)
 	tool := a.Tool(env.Env)
-	// An update starts what is set to start by itself.
-	start := func(ctx context.Context) error {
-		if up, down, err := a.count(ctx, env); err != nil || up > 0 && down == 0 {
-			return err
-		}
-		return tool.Do(ctx, "start", a.Name)
-	}
+	start := func(ctx context.Context) error { return a.start(ctx, env) }
 	update := plans.Steps{tool.Step("update", a.group()), start}.Run
 	change := func(step func(context.Context) error, verb, future string) (state.Plan, error) {
 		return plans.Change(value.DictOf(a.Name, verb+" service: "+a.Name), step, "Service %s will be "+future, verb+" service: %s", a.Name), err
