@@ -30,33 +30,48 @@ type row struct {
 	target float64
 }
 
-// compare runs work once with each side's commands, and prints a line for each row that it measures.
+// compare runs work with Natron's commands and then with Salt's, and prints the rows that it measures.
 func compare(b *testing.B, work func(c *contest)) {
 	b.Helper()
-	var sides [][]row
-	for _, bin := range []string{rig.Bin(), os.Getenv("SALT_BIN")} {
-		if bin != "" {
-			side := &scope{TB: b}
-			c := &contest{Site: rig.NewSite(side), isSalt: bin != rig.Bin()}
-			c.Bin = bin
-			func() {
-				defer side.end()
-				work(c)
-			}()
-			sides = append(sides, c.rows)
-		}
+	ours := side(b, rig.Bin(), work)
+	var theirs []row
+	if bin := os.Getenv("SALT_BIN"); bin != "" {
+		theirs = side(b, bin, work)
 	}
-	for i, ours := range sides[0] {
-		line := fmt.Sprintf("%-62s %9.1f %-3s", ours.work, ours.figure, ours.unit)
-		if len(sides) > 1 && sides[1][i].figure > 0 {
-			ratio := sides[1][i].figure / ours.figure
-			line += fmt.Sprintf("  Salt %9.1f %-3s %7.1fx  target %2.0fx", sides[1][i].figure, ours.unit, ratio, ours.target)
-			if ratio < ours.target {
-				line += "  MISSED"
-			}
+	report(ours, "Salt", theirs)
+}
+
+// side runs work in a new site with the commands in bin, and ends its daemons.
+func side(b *testing.B, bin string, work func(c *contest)) []row {
+	own := &scope{TB: b}
+	defer own.end()
+	c := &contest{Site: rig.NewSite(own), isSalt: bin == os.Getenv("SALT_BIN")}
+	c.Bin = bin
+	work(c)
+	return c.rows
+}
+
+func report(ours []row, peer string, theirs []row) {
+	for i, row := range ours {
+		line := fmt.Sprintf("%-62s %9.1f %-3s", row.work, row.figure, row.unit)
+		if i < len(theirs) && theirs[i].figure > 0 {
+			ratio := theirs[i].figure / row.figure
+			line += fmt.Sprintf("  %s %9.1f %-3s %7.1fx  target %2.0fx%s", peer, theirs[i].figure, row.unit, ratio, row.target, missed(ratio < row.target))
 		}
 		fmt.Println(line)
 	}
+}
+
+// reportAtMost prints a figure that may be some times a floor.
+func reportAtMost(work string, figure float64, unit, floorName string, floor, most float64) {
+	fmt.Printf("%-62s %9.1f %-3s  %s %.1f %s: %.1fx  at most %.0fx%s\n", work, figure, unit, floorName, floor, unit, figure/floor, most, missed(figure > most*floor))
+}
+
+func missed(is bool) string {
+	if is {
+		return "  MISSED"
+	}
+	return ""
 }
 
 // scope ends one side's daemons before the other side starts.
@@ -82,21 +97,37 @@ type run struct {
 	count  int    // this many times, unless 0
 }
 
-// time adds a row with the median of several runs, after one to warm up.
+// time adds a row for a command, whose output it checks.
 func (c *contest) time(work string, target float64, r run) {
 	c.T.Helper()
-	var times []float64
-	for start := time.Now(); len(times) < 4 || len(times) < 22 && time.Since(start) < 2*time.Second; {
-		if r.before != nil {
+	var results []rig.Result
+	check := func() {
+		for _, result := range results {
+			c.Expect(result, 0, r.want)
+			if found := strings.Count(result.Stdout, r.want); r.count > 0 && found != r.count {
+				c.T.Fatalf("%s: %q is in the output %d times, not %d", work, r.want, found, r.count)
+			}
+		}
+		if results = nil; r.before != nil {
 			r.before()
 		}
-		began := time.Now()
-		result := c.RunIn(r.config, r.words...)
-		times = append(times, time.Since(began).Seconds()*1000)
-		c.Expect(result, 0, r.want)
-		if found := strings.Count(result.Stdout, r.want); r.count > 0 && found != r.count {
-			c.T.Fatalf("%s: %q is in the output %d times, not %d", work, r.want, found, r.count)
+	}
+	c.measure(work, target, check, func() { results = append(results, c.RunIn(r.config, r.words...)) })
+	r.before = nil
+	check()
+}
+
+// measure adds a row with the median time of several runs, after one to warm up. Before, which may be
+// nil, comes before each and is not timed.
+func (c *contest) measure(work string, target float64, before, run func()) {
+	var times []float64
+	for start := time.Now(); len(times) < 4 || len(times) < 22 && time.Since(start) < 2*time.Second; {
+		if before != nil {
+			before()
 		}
+		began := time.Now()
+		run()
+		times = append(times, time.Since(began).Seconds()*1000)
 	}
 	c.rows = append(c.rows, row{work: work, figure: median(times[1:]), unit: "ms", target: target})
 }

@@ -98,18 +98,16 @@ func BenchmarkReactor(b *testing.B) {
 		c.Write("salt/burst.sls", each(events, "event.send: [{name: burst}, {data: {n: {{ n }}}}]"))
 		master := c.Master("master", "reactor: [{burst: [$SITE/react.sls]}]\n")
 		grow(master, nil, 1)
-		var times []float64
-		for range 3 {
+		forget := func() {
 			c.remove("seen")()
 			c.Check(os.Mkdir(c.Path("seen"), 0o755))
-			start := time.Now()
+		}
+		c.measure("reactor, 50 events to their jobs' ends", 5, forget, func() {
 			master.OK("salt", "m00", "state.apply", "burst")
 			c.Eventually("each event has its reaction", func() bool {
 				seen, _ := os.ReadDir(c.Path("seen"))
 				return len(seen) == events
 			})
-			times = append(times, time.Since(start).Seconds()*1000)
-		}
-		c.rows = append(c.rows, row{work: "reactor, 50 events to their jobs' ends", figure: median(times), unit: "ms", target: 5})
+		})
 	})
 }

@@ -37,16 +37,15 @@ func BenchmarkScale(b *testing.B) {
 			time.Sleep(time.Second)
 			busy = master.CPU()-before > 0.02
 		}
-		c.memory = float64(master.Memory()-alone) / float64(count)
 		c.ping = cpuOf(master.Daemon, 7, func() { master.OK("salt", "*", "test.ping", "--out=quiet") })
+		c.memory = 1.024 * float64(master.Memory()-alone) / float64(count) // after pings, which grow each connection's stack
 		c.highstate = cpuOf(master.Daemon, 3, func() { master.OK("salt", "-t", "60", "*", "state.apply", "--out=quiet") })
 		return c
 	}
 	small, large, bare := measure(1_000), measure(10_000), bareFanOut(b, 10_000)
-	fmt.Printf("%-62s %9.1f ms   bare NATS %.1f ms: %.1fx  target at most 2x\n", "master's CPU for a ping of 10,000 minions", large.ping, bare, large.ping/bare)
-	fmt.Printf("%-62s %9.1f KiB  target under 98 KiB\n", "master's memory for each of 10,000 minions", large.memory)
-	fmt.Printf("%-62s %9.1f ms   1,000 minions %.1f ms: %.1fx  target at most 12x\n", "master's CPU for a highstate of 10,000 minions",
-		large.highstate, small.highstate, large.highstate/small.highstate)
+	reportAtMost("master's CPU for a ping of 10,000 minions", large.ping, "ms", "bare NATS", bare, 2)
+	reportAtMost("master's CPU for a highstate of 10,000 minions", large.highstate, "ms", "a tenth", small.highstate, 12)
+	fmt.Printf("%-62s %9.1f KB   under 100 KB%s\n", "master's memory for each of 10,000 minions", large.memory, missed(large.memory >= 100))
 }
 
 // cpuOf returns the median milliseconds of a daemon's processor time that some work takes.

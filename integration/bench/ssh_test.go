@@ -24,7 +24,6 @@ func BenchmarkSSH(b *testing.B) {
 	rig.NeedsRoot(b)
 	compare(b, func(c *contest) {
 		c.overSSH()
-		c.time("salt-ssh test.ping, repeated", 5, saltSSH("True", "test.ping"))
 		c.mixedStates(100)
 		c.time("salt-ssh, 100 states: no change", 10, saltSSH("Succeeded: 100", "state.apply"))
 	})
@@ -38,9 +37,5 @@ func BenchmarkSSHOverhead(b *testing.B) {
 	c.Bin = c.Dir
 	c.Shell("ln -s $(command -v ssh) plain")
 	c.time("", 0, run{words: []string{"plain", "-i", c.Path("key"), "-p", fmt.Sprint(port), "root@127.0.0.1", "true"}})
-	ratio, verdict := c.rows[0].figure/c.rows[1].figure, ""
-	if ratio > 2 {
-		verdict = "  MISSED"
-	}
-	fmt.Printf("%-62s %9.1f ms   ssh  %9.1f ms  %7.1fx  at most 2x%s\n", "salt-ssh test.ping against ssh true", c.rows[0].figure, c.rows[1].figure, ratio, verdict)
+	reportAtMost("salt-ssh test.ping", c.rows[0].figure, "ms", "ssh host true", c.rows[1].figure, 2)
 }

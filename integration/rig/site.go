@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"os"
@@ -23,6 +24,8 @@ type Site struct {
 	T   testing.TB
 	Dir string
 	Bin string // the commands: Natron's, or Salt's to compare with
+	// Stdin, if set, is what the commands that RunIn runs read.
+	Stdin io.Reader
 }
 
 // NewSite returns an empty site that is removed with the test.
@@ -174,7 +177,7 @@ func (s *Site) RunIn(config string, words ...string) Result {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	command := s.Command(ctx, config, words...)
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdin, command.Stdout, command.Stderr = s.Stdin, &stdout, &stderr
 	if err := command.Run(); command.ProcessState == nil {
 		return Result{Stderr: err.Error(), Status: -1}
 	}
