@@ -80,3 +80,12 @@ func (e *Engine) UnmarshalArg(v value.Value) error {
 	}
 	return nil
 }
+
+// ReadText is Load for the text.
+func ReadText(ctx context.Context, env *job.Env, url, engine string, variables *value.Dict) (string, error) {
+	content, err := Load(ctx, env, url, engine, variables)
+	if err != nil {
+		return "", err
+	}
+	return content.Read(ctx)
+}

@@ -97,6 +97,7 @@ func (a apt) get(ctx context.Context, options Options, verb string, operands ...
 		when(options.DownloadOnly, "--download-only"),
 		when(!options.InstallRecommends, "--no-install-recommends"),
 		when(options.OnlyUpgrade, "--only-upgrade"),
+		when(options.AllowDowngrades, "--allow-downgrades"),
 		when(options.ForceYes, "--allow-downgrades", "--allow-change-held-packages", "--allow-remove-essential"),
 		[]string{verb}, operands)...)
 	return err
@@ -186,7 +187,7 @@ func (a apt) refresh(ctx context.Context, options Options) (value.Value, error) 
 	if found && time.Since(time.Unix(lists.Mtim.Unix())) < time.Duration(options.CacheValidTime)*time.Second {
 		return report, nil
 	}
-	output, err := a.change(ctx, options, "apt-get", "-q", "update")
+	output, err := a.change(ctx, options, append([]string{"apt-get", "-q", "update"}, when(options.FailHard, "-o", "APT::Update::Error-Mode=any")...)...)
 	if err != nil {
 		return nil, fmt.Errorf("An error was encountered while refreshing the package database: %w", err)
 	}
@@ -228,4 +229,22 @@ func (a apt) owner(ctx context.Context, path string) (string, error) {
 
 func (a apt) files(ctx context.Context, name string) (string, error) {
 	return process.Output(ctx, a.env, "dpkg-query", "-L", "--", name)
+}
+
+func (a apt) unneeded(ctx context.Context) (names []string, err error) {
+	output, err := process.Output(ctx, a.env, "apt-get", "--just-print", "autoremove")
+	for line := range strings.Lines(output) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == "Remv" {
+			names = append(names, words[1])
+		}
+	}
+	return names, err
+}
+
+func (apt) downloads() []string { return []string{"/var/cache/apt/archives/*.deb"} }
+
+func (apt) verifier() string { return "dpkg" }
+
+func (a apt) details(ctx context.Context, name string) (string, error) {
+	return process.Output(ctx, a.env, "dpkg-query", "-W", "-f", "${Package}\t${Architecture}\t${Version}\t\t${Maintainer}\t${Origin}\t${Section}\t${Homepage}\t${source:Package}\t${Description}", "--", name)
 }

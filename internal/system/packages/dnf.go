@@ -3,6 +3,7 @@ package packages
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,6 +56,8 @@ func (d dnf) command(options Options, words ...string) process.Command {
 		when(options.FromRepo == "" && options.DisableRepo != nil, "--disablerepo="+strings.Join(options.DisableRepo, ",")),
 		when(options.FromRepo == "" && options.EnableRepo != nil, "--enablerepo="+strings.Join(options.EnableRepo, ",")),
 		when(options.DisableExcludes != "", "--disableexcludes="+options.DisableExcludes),
+		when(options.Exclude != nil, "--exclude="+strings.Join(options.Exclude, ",")),
+		when(options.Obsoletes != nil && !*options.Obsoletes, "--setopt=obsoletes=False"),
 		when(options.SkipVerify, "--nogpgcheck"))
 	for _, setting := range options.SetOpt {
 		argv = append(argv, "--setopt="+setting)
@@ -85,7 +88,7 @@ func (d dnf) available(ctx context.Context, names []string, options Options) (ma
 }
 
 func (d dnf) upgrades(ctx context.Context, options Options) (map[string]string, error) {
-	offered, err := d.query(ctx, options, "--upgrades")
+	offered, err := d.query(ctx, options, append(when(options.Security, "--security"), "--upgrades")...)
 	upgrades := map[string]string{}
 	for name, versions := range offered {
 		upgrades[name] = versions[0]
@@ -150,7 +153,11 @@ func (d dnf) autoremove(ctx context.Context, _ bool) error {
 }
 
 func (d dnf) upgrade(ctx context.Context, names []string, options Options) error {
-	return d.change(ctx, options, "upgrade", names...)
+	verb := "upgrade"
+	if options.Minimal {
+		verb = "upgrade-minimal"
+	}
+	return d.change(ctx, options, verb, append(when(options.Security, "--security"), names...)...)
 }
 
 func (d dnf) holds(ctx context.Context, _ *Inventory) ([]string, error) {
@@ -188,4 +195,22 @@ func (d dnf) owner(ctx context.Context, path string) (string, error) {
 
 func (d dnf) files(ctx context.Context, name string) (string, error) {
 	return process.Output(ctx, d.env, "rpm", "-ql", "--", name)
+}
+
+func (d dnf) unneeded(ctx context.Context) ([]string, error) {
+	found, err := d.query(ctx, Options{}, "--unneeded")
+	return slices.Collect(maps.Keys(found)), err
+}
+
+func (dnf) downloads() []string {
+	return []string{"/var/cache/dnf/*/packages/*.rpm", "/var/cache/libdnf5/*/packages/*.rpm"}
+}
+
+func (dnf) verifier() string { return "rpm" }
+
+func (d dnf) details(ctx context.Context, name string) (string, error) {
+	const format = "%{NAME}\t%{ARCH}\t%{VERSION}\t%{RELEASE}\t%{PACKAGER}\t%{VENDOR}\t%{GROUP}\t%{URL}\t%{SOURCERPM}\t%{DESCRIPTION}\f"
+	listing, err := process.Output(ctx, d.env, "rpm", "-q", "--queryformat", format, "--", name)
+	first, _, _ := strings.Cut(listing, "\f")
+	return first, err
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"natron/internal/job"
+	"natron/internal/system/debconf"
 	"natron/internal/system/files"
 	"natron/internal/system/observed"
 	"natron/internal/value"
@@ -51,6 +52,13 @@ type backend interface {
 	owner(ctx context.Context, path string) (string, error)
 	files(ctx context.Context, name string) (string, error)
 	autoremove(ctx context.Context, purge bool) error
+	unneeded(ctx context.Context) ([]string, error)
+	// downloads returns the globs of the package files that are kept.
+	downloads() []string
+	// verifier returns the program that has rpm's --verify.
+	verifier() string
+	// details returns the detailFields of an installed package, with tabs between them.
+	details(ctx context.Context, name string) (string, error)
 	compare(a, b string) int
 }
 
@@ -175,8 +183,14 @@ func (m *Manager) Upgrades(ctx context.Context, options Options) (map[string]str
 }
 
 // Install installs packages in one transaction, and returns what changed, even if it fails.
-func (m *Manager) Install(ctx context.Context, targets []Target, options Options) (*value.Dict, error) {
-	targets, err := m.pin(ctx, targets, options)
+func (m *Manager) Install(ctx context.Context, targets []Target, options Options, fetch Fetcher) (*value.Dict, error) {
+	targets, err := Fetch(ctx, targets, fetch)
+	if err == nil {
+		targets, err = m.pin(ctx, targets, options)
+	}
+	if err == nil && options.Debconf != "" {
+		err = m.preseed(ctx, options.Debconf, fetch)
+	}
 	if err != nil {
 		return value.NewDict(0), err
 	}
@@ -193,6 +207,18 @@ func (m *Manager) Install(ctx context.Context, targets []Target, options Options
 		}
 	}
 	return changes, err
+}
+
+func (m *Manager) preseed(ctx context.Context, url string, fetch Fetcher) error {
+	path, err := fetch(ctx, url)
+	if err != nil {
+		return err
+	}
+	text, err := files.ReadText(path)
+	if err != nil {
+		return err
+	}
+	return debconf.Set(ctx, m.env, debconf.ParseSelections(text))
 }
 
 // pin replaces each target's constraint by the offered version that meets it.
@@ -340,22 +366,6 @@ func HoldReport(name string, hold, changed bool) *value.Dict {
 		comment = "Package %s is already set to be held."
 	}
 	return value.DictOf("name", name, "changes", changes, "result", true, "comment", fmt.Sprintf(comment, name))
-}
-
-// Inspect describes a package file.
-func (m *Manager) Inspect(ctx context.Context, path string) (Archive, error) {
-	return m.backend.inspect(ctx, path)
-}
-
-// Owner returns the package that a file belongs to, or "".
-func (m *Manager) Owner(ctx context.Context, path string) (string, error) {
-	return m.backend.owner(ctx, path)
-}
-
-// Files returns the paths that a package installed.
-func (m *Manager) Files(ctx context.Context, name string) ([]string, error) {
-	listing, err := m.backend.files(ctx, name)
-	return strings.Split(strings.TrimSpace(listing), "\n"), err
 }
 
 func newInventory() *Inventory {

@@ -67,8 +67,15 @@ type Options struct {
 	SetOpt            []string    `arg:"setopt,keyword" doc:"Settings, each key=value (dnf)."`
 	Env               *value.Dict `arg:"env,keyword" doc:"Environment variables for the package manager."`
 
-	_ args.Ignored     `arg:"skip_suggestions|watch_flags|split_arch|saltenv|use_context"`
-	_ args.Unsupported `arg:"pkg_verify|debconf|diff_attr|root"`
+	AllowDowngrades bool             `arg:"allow_downgrades,keyword" doc:"Let an upgrade go to a lower version that a pin prefers (apt)."`
+	Debconf         string           `arg:"debconf,keyword" doc:"The source of answers to preset before installing (apt)."`
+	FailHard        bool             `arg:"failhard,keyword" doc:"Fail a refresh if any repository does not answer (apt)."`
+	Minimal         bool             `arg:"minimal,keyword" doc:"Upgrade only as far as the advisories ask (dnf)."`
+	Security        bool             `arg:"security,keyword" doc:"Upgrade only for security advisories (dnf)."`
+	Exclude         args.CommaList   `arg:"exclude,keyword" doc:"Packages to leave alone (dnf)."`
+	Obsoletes       *bool            `arg:"obsoletes,keyword" doc:"Whether an upgrade replaces obsolete packages (dnf)."`
+	_               args.Ignored     `arg:"skip_suggestions|watch_flags|split_arch|saltenv|use_context|report_reboot_exit_codes,keyword"`
+	_               args.Unsupported `arg:"diff_attr|root,keyword"`
 }
 
 func (o Options) environment() (variables []string) {

@@ -15,7 +15,10 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 
+	"natron/internal/job"
 	"natron/internal/system/files"
+	"natron/internal/system/packages"
+	"natron/internal/value"
 )
 
 // trustedPrefix starts the names of the keyrings for repositories that name none.
@@ -39,25 +42,30 @@ func (s *aptStore) planKey(edit *Edit, spec Spec, keyring string) error {
 		edit.Changes.Set("key", keyring)
 	}
 	edit.steps = slices.Insert(edit.steps, 0, func(ctx context.Context) error {
-		keys, err := s.obtainKeys(ctx, spec)
-		if err != nil {
-			return err
-		}
-		return s.installKeys(keys, keyring)
+		return spec.Trust(ctx, s.env, s.fetch, keyring)
 	})
 	return nil
 }
 
-// obtainKeys returns the keys in binary form.
-func (s *aptStore) obtainKeys(ctx context.Context, spec Spec) (keys []byte, err error) {
+// Trust puts the keys in a keyring, or if that is "", among those that apt always trusts.
+func (spec Key) Trust(ctx context.Context, env *job.Env, fetch packages.Fetcher, keyring string) error {
+	keys, err := spec.obtain(ctx, fetch)
+	if err != nil {
+		return err
+	}
+	return installKeys(env, keys, keyring)
+}
+
+// obtain returns the keys in binary form.
+func (spec Key) obtain(ctx context.Context, fetch packages.Fetcher) (keys []byte, err error) {
 	if spec.KeyText != "" {
 		return dearmor([]byte(spec.KeyText))
 	}
 	if spec.KeyURL != "" {
-		return s.download(ctx, spec.KeyURL)
+		return download(ctx, fetch, spec.KeyURL)
 	}
 	for _, id := range spec.KeyIDs {
-		key, err := s.download(ctx, lookupURL(spec.KeyServer, plainID(id)))
+		key, err := download(ctx, fetch, lookupURL(spec.KeyServer, plainID(id)))
 		if err != nil {
 			return nil, err
 		}
@@ -90,8 +98,8 @@ func lookupURL(server, id string) string {
 	return strings.Replace(scheme, "hkp", "http", 1) + "://" + host + "/pks/lookup?op=get&options=mr&search=0x" + url.QueryEscape(id)
 }
 
-func (s *aptStore) download(ctx context.Context, address string) ([]byte, error) {
-	path, err := s.fetch(ctx, address)
+func download(ctx context.Context, fetch packages.Fetcher, address string) ([]byte, error) {
+	path, err := fetch(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +146,7 @@ func fingerprints(keys []byte) (all [][]string, err error) {
 	return all, nil
 }
 
-func (s *aptStore) installKeys(keys []byte, keyring string) error {
+func installKeys(env *job.Env, keys []byte, keyring string) error {
 	prints, err := fingerprints(keys)
 	if err != nil {
 		return err
@@ -151,10 +159,10 @@ func (s *aptStore) installKeys(keys []byte, keyring string) error {
 			return err
 		}
 	}
-	if err := files.MkdirAll(s.env, filepath.Dir(keyring), files.Perms{Mode: new(files.Mode(0o755))}); err != nil {
+	if err := files.MkdirAll(env, filepath.Dir(keyring), files.Perms{Mode: new(files.Mode(0o755))}); err != nil {
 		return err
 	}
-	return files.Write(s.env, keyring, bytes.NewReader(keys), files.Perms{Mode: new(files.Mode(0o644))})
+	return files.Write(env, keyring, bytes.NewReader(keys), files.Perms{Mode: new(files.Mode(0o644))})
 }
 
 func armored(keys []byte) ([]byte, error) {
@@ -170,10 +178,35 @@ func armored(keys []byte) ([]byte, error) {
 
 // planKeyRemoval removes keys that installKeys made trusted.
 func planKeyRemoval(edit *Edit, ids []string) {
-	for _, path := range glob(trustedPrefix + "*.gpg") {
-		if slices.ContainsFunc(ids, func(id string) bool { return hasID([]string{strings.TrimSuffix(path, ".gpg")}, id) }) {
-			edit.Changes.Set("keyid", strings.Join(ids, ", "))
-			edit.steps = append(edit.steps, func(context.Context) error { return files.RemoveAll(path) })
+	for _, path := range OwnKeyrings(ids) {
+		edit.Changes.Set("keyid", strings.Join(ids, ", "))
+		edit.steps = append(edit.steps, func(context.Context) error { return files.RemoveAll(path) })
+	}
+}
+
+// OwnKeyrings returns the keyrings that Trust made for some keys.
+func OwnKeyrings(ids []string) []string {
+	return slices.DeleteFunc(glob(trustedPrefix+"*.gpg"), func(path string) bool {
+		return !slices.ContainsFunc(ids, func(id string) bool { return hasID([]string{strings.TrimSuffix(path, ".gpg")}, id) })
+	})
+}
+
+// TrustedKeys describes, by id, the keys that apt always trusts and those in a folder of keyrings.
+func TrustedKeys(folder string) *value.Dict {
+	all := &value.Dict{}
+	for _, path := range glob("/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*", filepath.Join(folder, "*")) {
+		text, _ := files.ReadText(path) // what is not a keyring holds no key
+		keys, _ := dearmor([]byte(text))
+		entities, _ := openpgp.ReadKeyRing(bytes.NewReader(keys))
+		for _, entity := range entities {
+			key := entity.PrimaryKey
+			details := value.DictOf("keyid", key.KeyIdString(), "fingerprint", fmt.Sprintf("%X", key.Fingerprint),
+				"algorithm", int(key.PubKeyAlgo), "date_creation", int(key.CreationTime.Unix()))
+			if identity := entity.PrimaryIdentity(); identity != nil {
+				details.Set("uid", identity.Name)
+			}
+			all.Set(key.KeyIdString(), details)
 		}
 	}
+	return all
 }

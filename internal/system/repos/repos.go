@@ -17,7 +17,7 @@ import (
 
 // Spec holds the arguments that describe a repository.
 type Spec struct {
-	Name          string   `arg:"name,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
+	Name          string   `arg:"name|repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
 	HumanName     string   `arg:"humanname" doc:"The repository's title (dnf)."`
 	File          string   `arg:"file" doc:"The file to keep it in: .list or .sources (apt)."`
 	CleanFile     bool     `arg:"clean_file" doc:"Drop everything else from the file (apt)."`
@@ -28,19 +28,24 @@ type Spec struct {
 	Architectures string   `arg:"architectures" doc:"The architectures, with commas (apt)."`
 	SignedBy      string   `arg:"signedby" doc:"The keyring that signs the repository, if the line names none (apt)."`
 	Comments      []string `arg:"comments" doc:"Comments to keep with it."`
-	KeyURL        string   `arg:"key_url" doc:"The source of the signing key (apt)."`
-	KeyText       string   `arg:"key_text" doc:"The signing key, armored (apt)."`
-	KeyIDs        []string `arg:"keyid" doc:"The ids or fingerprints of the signing keys (apt)."`
-	KeyServer     string   `arg:"keyserver" doc:"The server to get keyid from (apt)."`
-	InsecureKey   bool     `arg:"allow_insecure_key" default:"true" doc:"Accept a key_url without TLS."`
-	PPA           string   `arg:"ppa" doc:"A Launchpad archive, as owner/name (Ubuntu)."`
-	Copr          string   `arg:"copr" doc:"A Copr project, as owner/name (dnf)."`
-	Refresh       bool     `arg:"refresh|refresh_db" default:"true" doc:"Refresh the indexes after a change (apt)."`
+	Key
+	InsecureKey bool   `arg:"allow_insecure_key" default:"true" doc:"Accept a key_url without TLS."`
+	PPA         string `arg:"ppa" doc:"A Launchpad archive, as owner/name (Ubuntu)."`
+	Copr        string `arg:"copr" doc:"A Copr project, as owner/name (dnf)."`
+	Refresh     bool   `arg:"refresh|refresh_db" default:"true" doc:"Refresh the indexes after a change (apt)."`
 
 	Settings *value.Dict `arg:",extra" doc:"Further settings of a dnf repository, such as baseurl and gpgkey."`
 
-	_ args.Ignored     `arg:"aptkey|consolidate|strict_config|saltenv"`
+	_ args.Ignored     `arg:"aptkey|consolidate|strict_config|saltenv|gpgautoimport"`
 	_ args.Unsupported `arg:"ppa_auth|keyid_ppa|basedir"`
+}
+
+// Key holds the arguments that say where a signing key comes from.
+type Key struct {
+	KeyURL    string   `arg:"key_url|path" doc:"The source of the signing key (apt)."`
+	KeyText   string   `arg:"key_text|text" doc:"The signing key, armored (apt)."`
+	KeyIDs    []string `arg:"keyid" doc:"The ids or fingerprints of the signing keys (apt)."`
+	KeyServer string   `arg:"keyserver" doc:"The server to get keyid from (apt)."`
 }
 
 func (s Spec) isDisabled() bool {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"natron/internal/args"
 	"natron/internal/glob"
@@ -18,27 +19,27 @@ import (
 // Functions returns the pkg functions.
 func Functions() []job.Function {
 	latestVersion := job.Define("pkg.latest_version", "Returns the version that packages would be installed or upgraded to, or ''.", with(latestVersion))
-	return []job.Function{
+	upgrading := job.Define("pkg.upgrade", "Upgrades packages, and returns what changed.", with(upgrade))
+	refreshing := job.Define("pkg.refresh_db", "Downloads the repositories' indexes.", with(refresh)).Ordered("cache_valid_time", "failhard")
+	return slices.Concat(inspecting(), aptOnly(), dnfOnly(upgrading.Alias("pkg.update"), refreshing.Alias("pkg.clean_metadata")), []job.Function{
+		upgrading, refreshing,
 		job.Query("pkg.version", "Returns the installed version of packages, or ''.", with(version)),
 		job.Query("pkg.version_cmp", "Returns -1, 0 or 1 as the first version is older, the same or newer.", with(compare)),
-		job.Query("pkg.list_pkgs", "Returns the installed packages and their versions.", with(list)),
+		job.Query("pkg.list_pkgs", "Returns the installed packages and their versions.", with(list)).Ordered("versions_as_list", "removed"),
 		job.Query("pkg.normalize_name", "Returns a name without the machine's own architecture.", with(normalize)),
-		job.Query("pkg.owner", "Returns the packages that files belong to.", with(owner)),
-		job.Query("pkg.file_list", "Returns the files that packages installed.", with(fileList)),
+
 		job.Query("pkg.list_holds", "Returns the packages that are held.", with(listHolds)),
 		job.Query("pkg.list_repo_pkgs", "Returns the versions on offer of packages.", with(listOffered)),
 		latestVersion, latestVersion.Alias("pkg.available_version"),
 		job.Define("pkg.upgrade_available", "Reports whether a package has a newer version.", with(upgradeAvailable)),
 		job.Define("pkg.list_upgrades", "Returns the upgrades on offer.", with(listUpgrades)),
-		job.Define("pkg.refresh_db", "Downloads the repositories' indexes.", with(refresh)),
-		job.Define("pkg.install", "Installs packages, and returns what changed.", with(install)),
-		job.Define("pkg.upgrade", "Upgrades packages, and returns what changed.", with(upgrade)),
-		job.Define("pkg.remove", "Removes packages, and returns what changed.", with(remove(false))),
-		job.Define("pkg.purge", "Removes packages and their configuration.", with(remove(true))),
+		job.Define("pkg.install", "Installs packages, and returns what changed.", with(install)).Ordered("name", "refresh"),
+		job.Define("pkg.remove", "Removes packages, and returns what changed.", with(remove(false))).Ordered("name", "pkgs"),
+		job.Define("pkg.purge", "Removes packages and their configuration.", with(remove(true))).Ordered("name", "pkgs"),
 		job.Define("pkg.autoremove", "Removes the dependencies that nothing needs.", with(autoremove)),
-		job.Define("pkg.hold", "Holds packages at their version.", with(hold(true))),
-		job.Define("pkg.unhold", "Releases held packages.", with(hold(false))),
-	}
+		job.Define("pkg.hold", "Holds packages at their version.", with(hold(true))).Ordered("name", "pkgs", "sources"),
+		job.Define("pkg.unhold", "Releases held packages.", with(hold(false))).Ordered("name", "pkgs", "sources"),
+	})
 }
 
 type machine struct {
@@ -89,13 +90,12 @@ func (a formArgs) show(inventory map[string][]string, name string) value.Value {
 	if a.AsList {
 		return value.ListFrom(inventory[name])
 	}
-	return (&packages.Inventory{Installed: inventory}).Version(name)
+	return strings.Join(inventory[name], ",")
 }
 
 func version(ctx context.Context, m machine, a struct {
 	namesArgs
-	AsList bool         `arg:"versions_as_list,keyword" doc:"Give each package's versions as a list."`
-	_      args.Ignored `arg:"use_context|saltenv|refresh"`
+	formArgs
 }) (value.Value, error) {
 	inventory, err := m.Inventory(ctx)
 	if err != nil {
@@ -108,7 +108,7 @@ func version(ctx context.Context, m machine, a struct {
 			names = slices.DeleteFunc(slices.Sorted(maps.Keys(inventory.Installed)), func(name string) bool { return !glob.Match(pattern, name) })
 		}
 		for _, name := range names {
-			versions.Set(name, formArgs{AsList: a.AsList}.show(inventory.Installed, name))
+			versions.Set(name, a.show(inventory.Installed, name))
 		}
 	}
 	return alone(a.names(), versions), nil
@@ -150,30 +150,6 @@ func normalize(_ context.Context, m machine, a struct {
 	return m.Normalize(a.Name), nil
 }
 
-func owner(ctx context.Context, m machine, a namesArgs) (value.Value, error) {
-	owners := value.NewDict(len(a.Names))
-	for _, path := range a.names() {
-		name, err := m.Owner(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		owners.Set(path, name)
-	}
-	return alone(a.names(), owners), nil
-}
-
-func fileList(ctx context.Context, m machine, a namesArgs) (value.Value, error) {
-	var all []string
-	for _, name := range a.names() {
-		paths, err := m.Files(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, paths...)
-	}
-	return value.DictOf("errors", value.ListOf(), "files", value.ListFrom(all)), nil
-}
-
 func listHolds(ctx context.Context, m machine, _ job.NoArgs) (value.Value, error) {
 	holds, err := m.Holds(ctx)
 	return value.ListFrom(holds), err
@@ -213,8 +189,12 @@ func latestVersion(ctx context.Context, m machine, a offerArgs) (value.Value, er
 	return alone(a.names(), versions), err
 }
 
-func upgradeAvailable(ctx context.Context, m machine, a offerArgs) (value.Value, error) {
-	newer, err := latestVersion(ctx, m, a)
+func upgradeAvailable(ctx context.Context, m machine, a struct {
+	Name string `arg:"name,required" doc:"The package."`
+	offerArgs
+}) (value.Value, error) {
+	a.Names = []value.Value{a.Name}
+	newer, err := latestVersion(ctx, m, a.offerArgs)
 	return value.Truth(newer), err
 }
 
@@ -259,13 +239,11 @@ func install(ctx context.Context, m machine, a struct {
 	if err != nil || len(targets) == 0 {
 		return value.NewDict(0), err
 	}
-	if targets, err = packages.Fetch(ctx, targets, source.Fetcher(m.env)); err != nil {
-		return nil, err
-	}
+
 	if err := m.refreshIf(ctx, a.Refresh, a.Options); err != nil {
 		return nil, err
 	}
-	return m.Install(ctx, targets, a.Options)
+	return m.Install(ctx, targets, a.Options, source.Fetcher(m.env))
 }
 
 func remove(purge bool) func(context.Context, machine, packages.Selection) (value.Value, error) {
@@ -279,8 +257,13 @@ func remove(purge bool) func(context.Context, machine, packages.Selection) (valu
 }
 
 func autoremove(ctx context.Context, m machine, a struct {
-	Purge bool `arg:"purge,keyword" doc:"Remove their configuration too."`
+	ListOnly bool `arg:"list_only" doc:"Only list them."`
+	Purge    bool `arg:"purge" doc:"Remove their configuration too."`
 }) (value.Value, error) {
+	if a.ListOnly {
+		names, err := m.Unneeded(ctx)
+		return value.ListFrom(names), err
+	}
 	return m.Autoremove(ctx, a.Purge)
 }
 

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/system/files"
 	"natron/internal/system/repos"
 	"natron/internal/value"
 	"natron/state/source"
@@ -23,6 +26,9 @@ func Functions() []job.Function {
 		})),
 		job.Define("pkg.mod_repo", "Adds or updates a repository.", with(modify)),
 		job.Define("pkg.del_repo", "Removes a repository.", with(remove)),
+		job.Query("pkg.get_repo_keys", "Describes apt's signing keys.", listKeys),
+		job.Define("pkg.add_repo_key", "Has apt trust a signing key.", addKey).Ordered("path", "text", "keyserver", "keyid"),
+		job.Define("pkg.del_repo_key", "Removes a key that pkg.add_repo_key or pkgrepo.managed had apt trust.", removeKey),
 	}
 }
 
@@ -61,4 +67,35 @@ func remove(ctx context.Context, all repos.Repositories, a repoArgs) (value.Valu
 		return nil, fmt.Errorf("Repo %s doesn't exist", a.Repo)
 	}
 	return fmt.Sprintf("Repo '%s' has been removed.", a.Repo), edit.Apply(ctx)
+}
+
+type keyringArgs struct {
+	Folder string       `arg:"keydir,keyword" default:"/etc/apt/keyrings" doc:"The folder of the keyrings that repositories name."`
+	_      args.Ignored `arg:"aptkey,keyword"`
+}
+
+func listKeys(_ context.Context, _ *job.Env, a keyringArgs) (value.Value, error) {
+	return repos.TrustedKeys(a.Folder), nil
+}
+
+func addKey(ctx context.Context, env *job.Env, a struct {
+	repos.Key
+	keyringArgs
+	File    string `arg:"keyfile" doc:"The keyring within keydir; without it, the key is trusted for every repository."`
+	Saltenv string `arg:"saltenv" doc:"The environment of a salt:// URL."`
+}) (value.Value, error) {
+	if a.File != "" {
+		a.File = filepath.Join(a.Folder, a.File)
+	}
+	return true, a.Trust(ctx, env, source.Fetcher(source.WithSaltenv(env, a.Saltenv)), a.File)
+}
+
+func removeKey(_ context.Context, _ *job.Env, a struct {
+	ID string `arg:"keyid,keyword" doc:"The key's id or fingerprint."`
+}) (value.Value, error) {
+	keyrings := repos.OwnKeyrings([]string{a.ID})
+	if len(keyrings) == 0 {
+		return nil, fmt.Errorf("Natron added no key '%s'", a.ID)
+	}
+	return a.ID, files.RemoveAll(keyrings[0])
 }

@@ -1,11 +1,13 @@
 package pkg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"natron/internal/args"
 	"natron/internal/system/packages"
 	"natron/internal/value"
 	"natron/state"
@@ -15,10 +17,33 @@ import (
 type installArgs struct {
 	packages.Selection
 	packages.Options
-	Refresh      *bool `arg:"refresh" doc:"Whether to refresh the indexes before installing; by default once in a run."`
-	Hold         *bool `arg:"hold" doc:"Hold the packages at their version, or release them."`
-	AllowUpdates bool  `arg:"allow_updates" doc:"Accept a version that is newer than the one given."`
-	Capabilities bool  `arg:"resolve_capabilities" doc:"Accept a package that provides the name."`
+	Refresh      *bool        `arg:"refresh" doc:"Whether to refresh the indexes before installing; by default once in a run."`
+	Hold         *bool        `arg:"hold" doc:"Hold the packages at their version, or release them."`
+	AllowUpdates bool         `arg:"allow_updates" doc:"Accept a version that is newer than the one given."`
+	Capabilities bool         `arg:"resolve_capabilities" doc:"Accept a package that provides the name."`
+	Verify       verification `arg:"pkg_verify" doc:"Install a package again if its files were altered; True, or a list with ignore_types and verify_options."`
+}
+
+// verification is the argument pkg_verify.
+type verification struct {
+	packages.Verification
+	wanted bool
+}
+
+func (v *verification) UnmarshalArg(given value.Value) error {
+	if _, isBool := given.(bool); isBool {
+		return args.Convert(given, &v.wanted)
+	}
+	v.wanted = true
+	var settings *value.Dict
+	if err := args.Convert(given, &settings); err != nil {
+		return err
+	}
+	unknown, err := args.SpecOf[packages.Verification]()().Decode(args.Call{Keywords: settings}, &v.Verification)
+	if len(unknown) > 0 {
+		return fmt.Errorf("'%s' is neither ignore_types nor verify_options", unknown[0])
+	}
+	return err
 }
 
 // installation is one pkg.installed.
@@ -61,12 +86,15 @@ func (i installation) plan(ctx context.Context) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	present, missing := partition(i.wanted, func(t packages.Target) bool { return !i.Reinstall && i.isMet(i.has, t) })
-	if len(missing) == 0 {
-		return i.planHolds(ctx)
+	present, altered, err := i.splitAltered(ctx, present)
+	if missing = append(missing, altered...); len(missing) == 0 || err != nil {
+		plan, holdErr := i.planHolds(ctx)
+		return plan, cmp.Or(err, holdErr)
 	}
+	i.Reinstall = i.Reinstall || len(altered) > 0
 	preview := state.Would(expect(missing, "installed"), "The following packages would be installed/updated: %s", strings.Join(packages.Names(missing), ", "))
 	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
-		changes, err := i.install(ctx, missing)
+		changes, err := i.installMissing(ctx, missing)
 		result := state.Done(changes, "%s", summary(missing, present))
 		if err != nil {
 			return result, err
@@ -78,6 +106,25 @@ func (i installation) plan(ctx context.Context) (state.Plan, error) {
 		}
 		return result, err
 	}}, nil
+}
+
+// splitAltered takes out the packages that fail pkg_verify, at the version that they have.
+func (i installation) splitAltered(ctx context.Context, present []packages.Target) (intact, altered []packages.Target, err error) {
+	if !i.Verify.wanted {
+		return present, nil, nil
+	}
+	for _, target := range present {
+		files, err := i.Manager.Verify(ctx, []string{target.Name}, i.Verify.Verification)
+		if err != nil {
+			return nil, nil, err
+		}
+		if versions := i.has.Installed[target.Name]; files.Len() > 0 && versions != nil {
+			altered = append(altered, packages.Target{Name: target.Name, Source: target.Source, Version: versions[len(versions)-1]})
+		} else {
+			intact = append(intact, target)
+		}
+	}
+	return intact, altered, nil
 }
 
 // readFileVersions learns from its file which version is wanted of a package that is installed.
@@ -107,17 +154,13 @@ func (i installation) isMet(has *packages.Inventory, t packages.Target) bool {
 	return !has.Broken[t.Name] && i.Satisfies(has.Installed[t.Name], t.Version, how)
 }
 
-func (i installation) install(ctx context.Context, missing []packages.Target) (*value.Dict, error) {
+func (i installation) installMissing(ctx context.Context, missing []packages.Target) (*value.Dict, error) {
 	if i.NeedsRefresh(i.Refresh) && (missing[0].Source == "" || i.Refresh != nil) {
 		if _, err := i.Manager.Refresh(ctx, i.Options); err != nil {
 			return nil, err
 		}
 	}
-	fetched, err := packages.Fetch(ctx, missing, source.Fetcher(i.env.Env))
-	if err != nil {
-		return nil, err
-	}
-	changes, err := i.Install(ctx, fetched, i.Options)
+	changes, err := i.install(ctx, missing, i.Options)
 	if err != nil {
 		return changes, fmt.Errorf("Problem encountered installing package(s): %w", err)
 	}

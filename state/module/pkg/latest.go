@@ -16,7 +16,8 @@ import (
 type latestArgs struct {
 	packages.Selection
 	packages.Options
-	Refresh *bool `arg:"refresh" doc:"Whether to refresh the indexes first; by default once in a run."`
+	Refresh      *bool `arg:"refresh" doc:"Whether to refresh the indexes first; by default once in a run."`
+	Capabilities bool  `arg:"resolve_capabilities" doc:"Take a name for the installed package that provides it."`
 }
 
 func latest(ctx context.Context, m machine, a latestArgs) (state.Plan, error) {
@@ -26,6 +27,9 @@ func latest(ctx context.Context, m machine, a latestArgs) (state.Plan, error) {
 	wanted, err := m.Targets(a.Selection)
 	if err != nil || len(wanted) == 0 {
 		return state.Unchanged("No packages to install provided"), err
+	}
+	for i := range wanted {
+		wanted[i].Name = m.provider(wanted[i].Name, a.Capabilities)
 	}
 	return m.afterRefresh(m.NeedsRefresh(a.Refresh), a.Options, func() (state.Plan, error) {
 		offered, err := m.Available(ctx, m.namesForLatest(wanted), a.Options)
@@ -53,6 +57,14 @@ func latest(ctx context.Context, m machine, a latestArgs) (state.Plan, error) {
 	})
 }
 
+// provider returns the installed package that stands for a name, if capabilities count.
+func (m machine) provider(name string, capabilities bool) string {
+	if !capabilities || m.has.Installed[name] != nil {
+		return name
+	}
+	return cmp.Or(m.has.Provides[name], name)
+}
+
 // namesForLatest adds the packages of the run's other pkg.latest states, so that one question serves all.
 func (m machine) namesForLatest(wanted []packages.Target) []string {
 	names := packages.Names(wanted)
@@ -78,7 +90,7 @@ func allCurrent(current []packages.Target) state.Plan {
 }
 
 func (m machine) upgradeTo(ctx context.Context, outdated, current []packages.Target, options packages.Options) (state.Result, error) {
-	changes, err := m.Install(ctx, outdated, options)
+	changes, err := m.install(ctx, outdated, options)
 	result := state.Done(changes, "The following packages were successfully installed/upgraded: %s", sorted(outdated))
 	if err != nil {
 		return result, fmt.Errorf("An error was encountered while installing package(s): %w", err)
@@ -95,13 +107,17 @@ func (m machine) upgradeTo(ctx context.Context, outdated, current []packages.Tar
 }
 
 type uptodateArgs struct {
-	Name    string   `arg:"name" doc:"Not used."`
-	Refresh bool     `arg:"refresh" doc:"Refresh the indexes first."`
-	Pkgs    []string `arg:"pkgs" doc:"Upgrade only these packages."`
+	Name         string   `arg:"name" doc:"Not used."`
+	Refresh      bool     `arg:"refresh" doc:"Refresh the indexes first."`
+	Pkgs         []string `arg:"pkgs" doc:"Upgrade only these packages."`
+	Capabilities bool     `arg:"resolve_capabilities" doc:"Take a name for the installed package that provides it."`
 	packages.Options
 }
 
 func uptodate(ctx context.Context, m machine, a uptodateArgs) (state.Plan, error) {
+	for i, name := range a.Pkgs {
+		a.Pkgs[i] = m.provider(name, a.Capabilities)
+	}
 	return m.afterRefresh(a.Refresh, a.Options, func() (state.Plan, error) {
 		upgrades, err := m.Upgrades(ctx, a.Options)
 		expected := value.NewDict(0)

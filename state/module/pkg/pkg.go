@@ -10,6 +10,7 @@ import (
 	"natron/internal/system/packages"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/source"
 )
 
 // Functions returns the pkg states.
@@ -17,6 +18,10 @@ func Functions() []state.Function {
 	return []state.Function{
 		state.Watching("pkg.installed", "Installs packages, at the versions given.", with(installed), with(installed)),
 		state.Watching("pkg.latest", "Installs packages, and keeps them at the newest version.", with(latest), with(latest)),
+		state.Watching("pkg.downloaded", "Downloads packages to the package manager's cache.", with(downloaded), with(downloaded)),
+		state.Define("pkg.group_installed", "Installs a group's mandatory and default packages (dnf).", with(groupInstalled)),
+		state.Define("pkg.patch_installed", "Installs the updates of some advisories (dnf).", with(patchInstalled)),
+		state.Define("pkg.patch_downloaded", "Downloads the updates of some advisories (dnf).", with(patchDownloaded)),
 		state.Define("pkg.uptodate", "Upgrades every package.", with(uptodate)),
 		state.Define("pkg.removed", "Removes packages.", with(uninstall("remove"))),
 		state.Define("pkg.purged", "Removes packages and their configuration.", with(uninstall("purge"))),
@@ -44,6 +49,10 @@ func with[T any](plan func(context.Context, machine, T) (state.Plan, error)) fun
 		}
 		return plan(ctx, machine{manager, env, inventory}, a)
 	}
+}
+
+func (m machine) install(ctx context.Context, targets []packages.Target, options packages.Options) (*value.Dict, error) {
+	return m.Install(ctx, targets, options, source.Fetcher(m.env.Env))
 }
 
 // afterRefresh is for a plan that depends on the repositories' indexes. A dry run may not download
