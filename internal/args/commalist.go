@@ -1,8 +1,6 @@
 package args
 
 import (
-	"strings"
-
 	"natron/internal/value"
 )
 
@@ -11,15 +9,6 @@ type CommaList []string
 
 // UnmarshalArg implements Unmarshaler.
 func (l *CommaList) UnmarshalArg(v value.Value) error {
-	text, isText := v.(string)
-	if !isText {
-		*l = value.Strings(v)
-		return nil
-	}
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			*l = append(*l, item)
-		}
-	}
+	*l = value.CommaList(v)
 	return nil
 }

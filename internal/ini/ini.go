@@ -15,6 +15,7 @@ import (
 // File is an INI file. The options before any heading are the section "".
 type File struct {
 	sections  []*section
+	byName    map[string]*section
 	separator string
 	newline   string
 	mark      string // a byte order mark, if the file had one
@@ -39,14 +40,14 @@ func Load(path, separator string) (*File, error) {
 
 // Parse reads INI text, in which anything is allowed.
 func Parse(text, separator string) *File {
-	f := &File{sections: []*section{{}}, separator: separator, newline: "\n"}
+	f := &File{byName: map[string]*section{}, separator: separator, newline: "\n"}
 	if rest, marked := strings.CutPrefix(text, "\uFEFF"); marked {
 		text, f.mark = rest, "\uFEFF"
 	}
 	if strings.Contains(text, "\r\n") {
 		f.newline = "\r\n"
 	}
-	current, indent := f.sections[0], 0
+	current, indent := f.section("", true), 0
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
 		bare, last := strings.TrimSpace(line), len(current.entries)-1
@@ -82,20 +83,18 @@ func (s *section) trimBlankLines() {
 }
 
 func (f *File) section(name string, create bool) *section {
-	if i := slices.IndexFunc(f.sections, func(s *section) bool { return s.name == name }); i >= 0 {
-		return f.sections[i]
+	if known := f.byName[name]; known != nil {
+		return known
 	}
 	added := &section{name: name}
 	if create {
-		f.sections = append(f.sections, added)
+		f.sections, f.byName[name] = append(f.sections, added), added
 	}
 	return added
 }
 
 // Has reports whether there is a section of this name.
-func (f *File) Has(name string) bool {
-	return slices.ContainsFunc(f.sections, func(s *section) bool { return s.name == name })
-}
+func (f *File) Has(name string) bool { return f.byName[name] != nil }
 
 // Section returns a section's options.
 func (f *File) Section(name string) *value.Dict {
@@ -106,6 +105,16 @@ func (f *File) Section(name string) *value.Dict {
 		}
 	}
 	return options
+}
+
+// Option returns an option's text, or nil.
+func (f *File) Option(name, key string) value.Value {
+	for _, e := range slices.Backward(f.section(name, false).entries) {
+		if e.key == key && key != "" {
+			return e.text
+		}
+	}
+	return nil
 }
 
 // Dict returns the options outside any section, and a dict for each section.
@@ -157,8 +166,11 @@ func (f *File) set(s *section, key string, v value.Value, changes *value.Dict) {
 	}
 	changes.Set(key, Change(nil, wanted.text))
 	commented := slices.IndexFunc(s.entries, func(e entry) bool {
+		if e.key != "" {
+			return false
+		}
 		name, _, ok := strings.Cut(strings.TrimLeft(e.text, "#"), f.separator)
-		return e.key == "" && ok && strings.TrimSpace(name) == key
+		return ok && strings.TrimSpace(name) == key
 	})
 	if commented >= 0 {
 		s.entries[commented] = wanted
@@ -169,7 +181,7 @@ func (f *File) set(s *section, key string, v value.Value, changes *value.Dict) {
 
 // RemoveOption returns the value that the option had, or nil.
 func (f *File) RemoveOption(name, key string) value.Value {
-	old, s := f.Section(name).Get(key), f.section(name, false)
+	old, s := f.Option(name, key), f.section(name, false)
 	s.entries = slices.DeleteFunc(s.entries, func(e entry) bool { return e.key == key && key != "" })
 	s.trimBlankLines()
 	return old
@@ -181,6 +193,7 @@ func (f *File) RemoveSection(name string) *value.Dict {
 		return nil
 	}
 	old := f.Section(name)
+	delete(f.byName, name)
 	f.sections = slices.DeleteFunc(f.sections, func(s *section) bool { return s.name == name })
 	return old
 }

@@ -26,6 +26,7 @@ type File struct {
 	Missing      bool
 	Perms        files.Perms // what Save changes of the owner and mode
 	backupSuffix string
+	pieces       []string // if set, Text as Salt's diff has it, with an addition of several lines as one
 }
 
 type notFoundError string
@@ -53,7 +54,9 @@ func (f *File) Changed() bool { return f.Text != f.Before }
 
 // Report returns the diff, or only whether there is one.
 func (f *File) Report(show bool) value.Value {
-	if show {
+	if show && f.pieces != nil && f.Changed() {
+		return diff.OfLines(diff.Lines(f.Before), f.pieces)
+	} else if show {
 		return diff.Unified(f.Before, f.Text)
 	}
 	return f.Changed()

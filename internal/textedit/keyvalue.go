@@ -3,6 +3,7 @@ package textedit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,13 +26,16 @@ type KeyValues struct {
 // Apply edits a file's text. It returns Salt's own listing of the change, and the number of lines in it.
 func (k *KeyValues) Apply(f *File) (report []string, changed int) {
 	wanted := map[string]int{} // how many more lines each key may have
+	byFolded := map[string][]string{}
 	for key := range k.Values.Named() {
-		wanted[key] = k.Count
+		wanted[key], byFolded[k.fold(key)] = k.Count, append(byFolded[k.fold(key)], key)
 	}
+	values := maps.Collect(k.Values.Named())
 	lines := diff.Lines(f.Text)
 	for i := range lines {
-		for key, v := range k.Values.Named() {
-			if edited, note := k.edit(lines[i], key, v, wanted); edited != lines[i] {
+		lineKey, _, _ := strings.Cut(k.bare(lines[i]), k.Separator)
+		for _, key := range byFolded[k.fold(lineKey)] {
+			if edited, note := k.edit(lines[i], key, values[key], wanted); edited != lines[i] {
 				report = append(append(report, "- "+lines[i]), note...)
 				lines[i] = edited
 				changed++
@@ -59,10 +63,22 @@ func (k *KeyValues) Apply(f *File) (report []string, changed int) {
 	return report, changed
 }
 
+func (k *KeyValues) fold(key string) string {
+	if k.KeyIgnoreCase {
+		return strings.ToLower(key)
+	}
+	return key
+}
+
+// bare returns a line from where its key would start.
+func (k *KeyValues) bare(line string) string {
+	return strings.TrimLeft(line, *cmp.Or(k.Uncomment, new(spaces)))
+}
+
 func (k *KeyValues) edit(line, key string, v value.Value, wanted map[string]int) (edited string, note []string) {
-	bare := strings.TrimLeft(line, *cmp.Or(k.Uncomment, new(spaces)))
+	bare := k.bare(line)
 	lineKey, lineValue, ok := strings.Cut(bare, k.Separator)
-	if !ok || !equal(lineKey, key, k.KeyIgnoreCase) {
+	if !ok {
 		return line, nil
 	}
 	right := equal(strings.TrimSpace(lineValue), strings.TrimSpace(value.Str(v)), k.ValueIgnoreCase)

@@ -54,7 +54,8 @@ func (l *Line) Apply(f *File) (err error) {
 			lines[i] = strings.TrimRight(lines[i], spaces) + cmp.Or(ending(neighbour), "\n")
 		}
 	}
-	if f.Text = strings.Join(lines, ""); l.Backup {
+	f.Text, f.pieces = strings.Join(lines, ""), slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	if l.Backup {
 		f.keepBackup(time.Now().Format(".2006-01-02-15-04-05"))
 	}
 	return nil
@@ -88,12 +89,15 @@ func (l *Line) indentedLike(neighbour string) string {
 	return neighbour[:len(neighbour)-len(strings.TrimLeft(neighbour, " \t"))] + strings.TrimLeft(*l.Content, spaces+"\n")
 }
 
-// isAt reports whether the line at an index is already the content.
+// height returns how many lines the content has.
+func (l *Line) height() int { return strings.Count(strings.TrimSpace(*l.Content), "\n") + 1 }
+
+// isAt reports whether what starts at an index is already the content.
 func (l *Line) isAt(lines []string, i int) bool {
 	if i < 0 || i >= len(lines) || lines[i] == "" {
 		return false
 	}
-	return strings.TrimRight(lines[i], spaces+"\n") == strings.TrimRight(l.indentedLike(lines[i]), spaces+"\n")
+	return strings.TrimRight(strings.Join(lines[i:min(i+l.height(), len(lines))], ""), spaces+"\n") == strings.TrimRight(l.indentedLike(lines[i]), spaces+"\n")
 }
 
 func (l *Line) change(lines []string, remove bool) ([]string, error) {
@@ -132,7 +136,7 @@ func (l *Line) add(lines []string, ensure bool) ([]string, error) {
 		return nil, cmp.Or(afterErr, beforeErr)
 	case ensure && after >= 0 && before >= 0:
 		return l.ensureBetween(lines, after, before)
-	case before >= 0 && l.isAt(lines, before-1), before < 0 && after >= 0 && l.isAt(lines, after+1):
+	case before >= 0 && l.isAt(lines, before-l.height()), before < 0 && after >= 0 && l.isAt(lines, after+1):
 		return lines, nil
 	case before > 0 && ensure:
 		return slices.Insert(lines, before, l.indentedLike(lines[before-1])), nil
@@ -151,7 +155,7 @@ func (l *Line) add(lines []string, ensure bool) ([]string, error) {
 func (l *Line) addAtEdge(lines []string) ([]string, error) {
 	last := len(lines) - 1
 	switch {
-	case l.Location == "start" && l.isAt(lines, 0), l.Location == "end" && (l.isAt(lines, last) || last > 0 && lines[last] == "" && l.isAt(lines, last-1)):
+	case l.Location == "start" && l.isAt(lines, 0), l.Location == "end" && (l.isAt(lines, last+1-l.height()) || last > 0 && lines[last] == "" && l.isAt(lines, last-l.height())):
 		return lines, nil
 	case l.Location == "start" && last < 0:
 		return []string{*l.Content + "\n"}, nil

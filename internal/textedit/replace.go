@@ -53,8 +53,12 @@ func (r *Replace) Apply(f *File) error {
 	case !r.AppendIfNotFound && !r.PrependIfNotFound, hasLines(f.Text, addition, flags):
 	case r.PrependIfNotFound:
 		f.Prepend([]string{addition})
+		if rest, unmarked := strings.CutPrefix(f.Text, addition+"\n"); unmarked {
+			f.pieces = append([]string{addition + "\n"}, diff.Lines(rest)...)
+		}
 	default:
 		f.Append([]string{addition})
+		f.pieces = append(diff.Lines(strings.TrimSuffix(f.Text, addition+"\n")), addition+"\n")
 	}
 	return nil
 }

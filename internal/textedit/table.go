@@ -18,8 +18,23 @@ func LoadOrEmpty(path string) (*File, error) {
 
 // Rows returns the lines of a system table, without their ends or a byte order mark.
 func (f *File) Rows() (rows []string) {
-	for line := range strings.Lines(strings.TrimPrefix(f.Text, "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(f.Text, byteOrderMark)) {
 		rows = append(rows, strings.TrimRight(line, "\r\n"))
+	}
+	return rows
+}
+
+// RowsWith returns the rows that hold some text. It is far quicker than Rows, which matters when
+// each of many states looks for its own row in one file.
+func (f *File) RowsWith(text string) (rows []string) {
+	for rest := strings.TrimPrefix(f.Text, byteOrderMark); rest != ""; {
+		at := strings.Index(rest, text)
+		if at < 0 {
+			break
+		}
+		var row string
+		row, rest, _ = strings.Cut(rest[strings.LastIndexByte(rest[:at], '\n')+1:], "\n")
+		rows = append(rows, chomp(row))
 	}
 	return rows
 }

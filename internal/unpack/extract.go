@@ -18,6 +18,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
+	"natron/internal/value"
 )
 
 // Options say how to extract.
@@ -180,4 +181,25 @@ func Top(entries []Entry) (names []string, anyFile bool) {
 		}
 	}
 	return names, anyFile
+}
+
+// Trim is the argument trim_output: how many names to report, or 0 for all.
+type Trim int
+
+// UnmarshalArg takes True for 100.
+func (t *Trim) UnmarshalArg(v value.Value) error {
+	count, _ := v.(int)
+	if v == true {
+		count = 100
+	}
+	*t = Trim(max(count, 0))
+	return nil
+}
+
+// Of returns the names to report.
+func (t Trim) Of(names []string) []string {
+	if t == 0 {
+		return names
+	}
+	return names[:min(int(t), len(names))]
 }

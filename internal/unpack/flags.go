@@ -17,7 +17,7 @@ func ParseFlags(line string, archive *Archive, options *Options) error {
 	var excluded, members []string
 	for i := 0; err == nil && i < len(words); i++ {
 		flag, argument, joined := strings.Cut(words[i], "=")
-		if !joined && i+1 < len(words) && slices.Contains([]string{"--strip", "--strip-components", "--exclude", "-x"}, flag) {
+		if !joined && i+1 < len(words) && slices.Contains([]string{"--strip", "--strip-components", "--exclude", "-x", "--transform", "--xform"}, flag) {
 			i++
 			argument = words[i]
 		}
@@ -26,6 +26,10 @@ func ParseFlags(line string, archive *Archive, options *Options) error {
 			var count uint64
 			count, err = strconv.ParseUint(argument, 10, 16)
 			archive.Strip = int(count)
+		case flag == "--transform" || flag == "--xform":
+			var rename Rename
+			rename, err = parseRename(argument)
+			archive.Renames = append(archive.Renames, rename)
 		case flag == "--exclude" || flag == "-x" && archive.Format == "zip":
 			excluded = append(excluded, argument, "*/"+argument)
 		case flag == "--no-same-owner" || archive.Format == "tar" && flag == "-o":

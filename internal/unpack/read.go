@@ -1,4 +1,4 @@
-// Package unpack lists and extracts tar and zip archives. Nothing in an archive can make it write
+// Package unpack lists and extracts tar, zip and rar archives. Nothing in an archive can make it write
 // outside the folder that it is given.
 package unpack
 
@@ -7,7 +7,6 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
-	"cmp"
 	"compress/bzip2"
 	"context"
 	"errors"
@@ -25,6 +24,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/nwaples/rardecode/v2"
 	"github.com/ulikunitz/xz"
 )
 
@@ -53,10 +53,11 @@ type Entry struct {
 // Archive is a file and how to read it.
 type Archive struct {
 	Path     string
-	Format   string // tar or zip
-	Password string // of a zip archive
-	Flatten  bool   // drop every folder
-	Strip    int    // how many leading folders to drop from each name
+	Format   string   // tar, zip or rar
+	Password string   // of a zip or rar archive
+	Flatten  bool     // drop every folder
+	Strip    int      // how many leading folders to drop from each name
+	Renames  []Rename // applied to each name before that
 }
 
 // GuessFormat returns tar, zip or rar by a name's suffix, or "".
@@ -93,19 +94,32 @@ func (a Archive) walk(ctx context.Context, visit visitor) error {
 		if err != nil || entry.Path == "" {
 			return err
 		}
-		return cmp.Or(context.Cause(ctx), visit(entry, open))
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		for _, rename := range a.Renames {
+			if rename.inLinks && entry.Mode&fs.ModeSymlink != 0 {
+				entry.Link = rename.apply(entry.Link)
+			}
+		}
+		return visit(entry, open)
 	}
 	switch a.Format {
 	case "tar":
 		return walkTar(a.Path, checked)
 	case "zip":
 		return a.walkZip(checked)
+	case "rar":
+		return a.walkRar(checked)
 	}
 	return fmt.Errorf("%s archives are not supported by Natron", a.Format)
 }
 
 // place returns where a name goes, or "" if stripping leaves nothing of it.
 func (a Archive) place(name string) (string, error) {
+	for _, rename := range a.Renames {
+		name = rename.apply(name)
+	}
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' }) // like tar, this drops a leading slash
 	if a.Flatten {
 		a.Strip = max(len(parts)-1, strings.Count(name, "/"))
@@ -178,7 +192,7 @@ func (a Archive) walkZip(visit visitor) error {
 		return fmt.Errorf("reading the zip archive: %w", err)
 	}
 	defer reader.Close()
-	if i := slices.IndexFunc(reader.File, func(f *zip.File) bool { return f.Flags&1 != 0 && f.UncompressedSize64 > 0 }); i >= 0 {
+	if i := slices.IndexFunc(reader.File, func(f *zip.File) bool { return isEncrypted(f) && f.UncompressedSize64 > 0 }); i >= 0 {
 		if err := checkPassword(reader.File[i], a.Password); err != nil {
 			return err
 		}
@@ -201,6 +215,50 @@ func (a Archive) walkZip(visit visitor) error {
 	}
 	return nil
 }
+
+func (a Archive) walkRar(visit visitor) error {
+	reader, err := rardecode.OpenReader(a.Path, rardecode.Password(a.Password))
+	if err != nil {
+		return fmt.Errorf("reading the rar archive: %w", err)
+	}
+	defer reader.Close()
+	open := func() (io.ReadCloser, error) { return io.NopCloser(reader), nil }
+	for {
+		h, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("reading the rar archive: %w", err)
+		}
+		entry := Entry{Name: h.Name, Mode: h.Mode(), ModTime: h.ModificationTime, Link: h.LinkTarget}
+		switch isLink := entry.Mode&fs.ModeSymlink != 0; {
+		case isLink && entry.Link == "":
+			entry.Link, err = readLink(open)
+		case !isLink && entry.Link != "":
+			entry.IsHardLink = true
+		case h.HostOS != rardecode.HostOSUnix:
+			entry.Mode = withDefaultPerm(entry.Mode)
+		}
+		if err == nil {
+			err = visit(entry, open)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// IsEncrypted reports whether a zip archive needs a password.
+func (a Archive) IsEncrypted() (bool, error) {
+	reader, err := zip.OpenReader(a.Path)
+	if err != nil {
+		return false, fmt.Errorf("reading the zip archive: %w", err)
+	}
+	defer reader.Close()
+	return slices.ContainsFunc(reader.File, isEncrypted), nil
+}
+
+func isEncrypted(file *zip.File) bool { return file.Flags&1 != 0 }
 
 func withDefaultPerm(mode fs.FileMode) fs.FileMode {
 	if mode.IsDir() {

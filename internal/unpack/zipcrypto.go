@@ -13,7 +13,7 @@ var errWrongPassword = errors.New("the archive is password-protected, and the 'p
 
 // openZipped opens a zip entry, which may have the traditional PKWARE encryption.
 func openZipped(file *zip.File, password string) (io.ReadCloser, error) {
-	if file.Flags&1 == 0 {
+	if !isEncrypted(file) {
 		return file.Open()
 	}
 	if file.Method != zip.Store && file.Method != zip.Deflate {

@@ -1,4 +1,4 @@
-// Package web makes HTTP requests with the minion's settings.
+// Package web makes HTTP and FTP requests with the minion's settings.
 package web
 
 import (
@@ -36,19 +36,23 @@ func NewClient(settings *config.Config, options TLS) (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialer := net.Dialer{Timeout: cmp.Or(settings.Seconds("http_connect_timeout"), 20*time.Second)}
 	transport := &http.Transport{
 		Proxy: proxy(settings), TLSClientConfig: tlsConfig, DisableKeepAlives: true,
 		DisableCompression: true, // or a .tar.gz that is labelled as gzip would arrive unpacked
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return watchedConn{conn}, nil
+			return dial(ctx, settings, network, address)
 		},
 	}
 	return &http.Client{Transport: transport, Timeout: cmp.Or(settings.Seconds("http_request_timeout"), time.Hour)}, nil
+}
+
+func dial(ctx context.Context, settings *config.Config, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: cmp.Or(settings.Seconds("http_connect_timeout"), 20*time.Second)}
+	conn, err := dialer.DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return watchedConn{conn}, nil
 }
 
 type watchedConn struct{ net.Conn }
@@ -97,10 +101,10 @@ func proxy(settings *config.Config) func(*http.Request) (*url.URL, error) {
 	}
 }
 
-// Redact hides the user name and password of an HTTP URL.
+// Redact hides the user name and password of an HTTP or FTP URL.
 func Redact(address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.User == nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	if err != nil || parsed.User == nil || parsed.Scheme != "http" && parsed.Scheme != "https" && parsed.Scheme != "ftp" {
 		return address
 	}
 	parsed.User = nil

@@ -40,22 +40,23 @@ type Options struct {
 	RStrip      *bool       `arg:"rstrip" doc:"False keeps white space at the end of the output."`
 	Umask       *files.Mode `arg:"umask" doc:"The command's umask."`
 
-	PrependPath     string           `arg:"prepend_path,keyword" doc:"Folders to put before the others in PATH."`
-	Timeout         value.Value      `arg:"timeout,keyword" doc:"Seconds after which the command and its children are ended."`
-	HideOutput      bool             `arg:"hide_output,keyword" doc:"Leave the output out of the result."`
-	ResetLocale     *bool            `arg:"reset_system_locale,keyword" doc:"False keeps the minion's locale, in place of C."`
-	IgnoreRetcode   bool             `arg:"ignore_retcode,keyword" doc:"Do not fail the job if the command fails."`
-	Background      bool             `arg:"bg,keyword" doc:"Start the command and do not wait for it."`
-	RawNewlines     bool             `arg:"stdin_raw_newlines,keyword" doc:"Do not turn a backslash and n in stdin into a newline."`
-	RedirectStderr  bool             `arg:"redirect_stderr,keyword" doc:"Send standard error to standard output."`
-	OutputEncoding  string           `arg:"output_encoding,keyword" doc:"The encoding of the output, if not UTF-8."`
-	SuccessRetcodes value.Value      `arg:"success_retcodes,keyword" doc:"Exit codes that count as 0."`
-	SuccessStdout   value.Value      `arg:"success_stdout,keyword" doc:"Texts whose presence in standard output means success."`
-	SuccessStderr   value.Value      `arg:"success_stderr,keyword" doc:"Texts whose presence in standard error means success."`
-	Saltenv         string           `arg:"saltenv,keyword" doc:"The environment of scripts and templates."`
-	Root            string           `arg:"root,keyword" doc:"A folder to chroot into."`
-	_               args.Ignored     `arg:"output_loglevel|log_callback|use_vt|password|encoded_cmd|windows_codepage|quiet,keyword"`
-	_               args.Unsupported `arg:"binds|pillarenv|pillar_override,keyword"`
+	PrependPath     string         `arg:"prepend_path,keyword" doc:"Folders to put before the others in PATH."`
+	Timeout         value.Value    `arg:"timeout,keyword" doc:"Seconds after which the command and its children are ended."`
+	HideOutput      bool           `arg:"hide_output,keyword" doc:"Leave the output out of the result."`
+	ResetLocale     *bool          `arg:"reset_system_locale,keyword" doc:"False keeps the minion's locale, in place of C."`
+	IgnoreRetcode   bool           `arg:"ignore_retcode,keyword" doc:"Do not fail the job if the command fails."`
+	Background      bool           `arg:"bg,keyword" doc:"Start the command and do not wait for it."`
+	RawNewlines     bool           `arg:"stdin_raw_newlines,keyword" doc:"Do not turn a backslash and n in stdin into a newline."`
+	RedirectStderr  bool           `arg:"redirect_stderr,keyword" doc:"Send standard error to standard output."`
+	OutputEncoding  string         `arg:"output_encoding,keyword" doc:"The encoding of the output, if not UTF-8."`
+	SuccessRetcodes args.CommaList `arg:"success_retcodes,keyword" doc:"Exit codes that count as 0."`
+	SuccessStdout   args.CommaList `arg:"success_stdout,keyword" doc:"Texts whose presence in standard output means success."`
+	SuccessStderr   args.CommaList `arg:"success_stderr,keyword" doc:"Texts whose presence in standard error means success."`
+	Saltenv         string         `arg:"saltenv,keyword" doc:"The environment of scripts and templates."`
+	Root            string         `arg:"root,keyword" doc:"A folder to chroot into."`
+	_               args.Ignored   `arg:"output_loglevel|log_callback|use_vt|password|encoded_cmd|windows_codepage|quiet,keyword"`
+	Pillarenv       string         `arg:"pillarenv,keyword" doc:"The pillar environment that the command's template sees."`
+	PillarOverride  *value.Dict    `arg:"pillar_override,keyword" doc:"Pillar data to lay over that."`
 }
 
 // Result is how a command ended, with the success arguments applied.
@@ -115,9 +116,9 @@ func (o Options) succeeded(result process.Result) bool {
 	in := func(output string) func(string) bool {
 		return func(text string) bool { return strings.Contains(output, text) }
 	}
-	return slices.Contains(value.CommaList(o.SuccessRetcodes), strconv.Itoa(result.Code)) ||
-		slices.ContainsFunc(value.CommaList(o.SuccessStdout), in(result.Stdout)) ||
-		slices.ContainsFunc(value.CommaList(o.SuccessStderr), in(result.Stderr))
+	return slices.Contains(o.SuccessRetcodes, strconv.Itoa(result.Code)) ||
+		slices.ContainsFunc(o.SuccessStdout, in(result.Stdout)) ||
+		slices.ContainsFunc(o.SuccessStderr, in(result.Stderr))
 }
 
 func (o Options) command(ctx context.Context, env *job.Env, line value.Value) (cmd process.Command, err error) {

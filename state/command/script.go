@@ -74,9 +74,24 @@ func (o *Options) Render(ctx context.Context, env *job.Env, line value.Value) (_
 	if o.Template == "" || !isText {
 		return line, nil
 	}
-	env = source.WithSaltenv(env, o.Saltenv)
+	if env, err = o.templateEnv(ctx, env); err != nil {
+		return nil, err
+	}
 	if o.Cwd, err = source.RenderText(ctx, env, o.Template, o.Cwd, nil); err != nil {
 		return nil, err
 	}
 	return source.RenderText(ctx, env, o.Template, text, nil)
+}
+
+func (o *Options) templateEnv(ctx context.Context, env *job.Env) (*job.Env, error) {
+	env = source.WithSaltenv(env, o.Saltenv)
+	if o.Pillarenv == "" && o.PillarOverride.Len() == 0 {
+		return env, nil
+	}
+	pillar, err := env.Site.CompilePillar(ctx, o.Pillarenv)
+	if err != nil {
+		return nil, err
+	}
+	value.MergeInto(pillar, o.PillarOverride.Clone(), false)
+	return env.WithPillar(pillar), nil
 }

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"natron/internal/args"
+	"natron/internal/argv"
 	"natron/internal/job"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
@@ -27,20 +29,48 @@ type Local struct {
 	_    args.Ignored `arg:"password|output_encoding|ignore_retcode,keyword"`
 }
 
+// Words are more words for git, as a command line or a list.
+type Words []string
+
+// UnmarshalArg implements args.Unmarshaler.
+func (w *Words) UnmarshalArg(v value.Value) (err error) {
+	if line, ok := v.(string); ok {
+		*w, err = process.Split(line)
+	} else {
+		*w = value.Strings(v)
+	}
+	return err
+}
+
+// Layout are the arguments that shape a new repository.
+type Layout struct {
+	Template       string `arg:"template" doc:"A folder of templates for the new repository."`
+	SeparateGitDir string `arg:"separate_git_dir" doc:"Where to keep the repository, apart from the checkout."`
+	Shared         string `arg:"shared" doc:"Who may write to it, as for git init --shared."`
+}
+
+// Init returns the git command that makes such a repository, up to its folder.
+func (l Layout) Init(bare bool) []string {
+	return slices.Concat([]string{"init"}, argv.When(bare, "--bare"), argv.When(l.Template != "", "--template="+l.Template),
+		argv.When(l.SeparateGitDir != "", "--separate-git-dir="+l.SeparateGitDir), argv.When(l.Shared != "", "--shared="+strings.ToLower(l.Shared)))
+}
+
 // Access are the arguments of whatever reaches another repository.
 type Access struct {
 	Local
 	Identity  []string `arg:"identity,keyword" doc:"The path or salt:// URL of an SSH key, or a list of them."`
 	HTTPSUser string   `arg:"https_user,keyword" doc:"The user for an HTTPS repository."`
 	HTTPSPass string   `arg:"https_pass,keyword" doc:"The password for an HTTPS repository."`
+	Saltenv   string   `arg:"saltenv,keyword" doc:"The environment of a salt:// identity."`
 }
 
 // Repo runs git in a folder, which need not be a repository yet.
 type Repo struct {
-	Dir  string
-	env  *job.Env
-	user string
-	vars []string
+	Dir     string
+	Options []string // git's own, which come before the command
+	env     *job.Env
+	user    string
+	vars    []string
 }
 
 // In returns a Repo for work that reaches no other repository.
@@ -51,7 +81,7 @@ func (l Local) In(env *job.Env, dir string) Repo {
 // Open returns a Repo that can log in to a URL. The password reaches git through its environment,
 // so that it is in neither the process list nor the repository's configuration.
 func (a Access) Open(ctx context.Context, env *job.Env, dir, address string) (Repo, error) {
-	repo := a.In(env, dir)
+	repo := a.In(source.WithSaltenv(env, a.Saltenv), dir)
 	if a.HTTPSUser != "" {
 		parsed, err := url.Parse(address)
 		if err != nil || parsed.Scheme != "https" {
@@ -97,7 +127,7 @@ func (r Repo) Outside() Repo {
 
 // Exec runs git, and returns an error with git's own words if it fails.
 func (r Repo) Exec(ctx context.Context, words ...string) (process.Result, error) {
-	cmd := process.Command{Argv: append([]string{"git"}, words...), Dir: r.Dir, User: r.user, Env: r.vars, Umask: r.env.Umask}
+	cmd := process.Command{Argv: slices.Concat([]string{"git"}, r.Options, words), Dir: r.Dir, User: r.user, Env: r.vars, Umask: r.env.Umask}
 	result, err := cmd.Run(ctx, r.env)
 	if err == nil && result.Code != 0 {
 		err = fmt.Errorf("git %s failed: %s", words[0], strings.TrimSpace(cmp.Or(result.Stderr, result.Stdout)))
@@ -138,7 +168,12 @@ func (r Repo) IsAncestor(ctx context.Context, older, newer string) bool {
 
 // Refs returns the id of each of a repository's references.
 func (r Repo) Refs(ctx context.Context, address string, options ...string) (*value.Dict, error) {
-	listing, err := r.Run(ctx, append(append([]string{"ls-remote"}, options...), "--", address)...)
+	return r.MatchingRefs(ctx, address, "", options...)
+}
+
+// MatchingRefs is Refs for those that a pattern matches, or for all if that is "".
+func (r Repo) MatchingRefs(ctx context.Context, address, pattern string, options ...string) (*value.Dict, error) {
+	listing, err := r.Run(ctx, slices.Concat([]string{"ls-remote"}, options, []string{"--", address}, argv.When(pattern != "", pattern))...)
 	refs := &value.Dict{}
 	for line := range strings.Lines(listing) {
 		if fields := strings.Fields(line); len(fields) == 2 {

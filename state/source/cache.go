@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -85,7 +86,24 @@ func (c *Content) verify() (err error) {
 	return err
 }
 
+func isFTP(address string) bool { return strings.HasPrefix(address, "ftp://") }
+
+func (c *Content) store(content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(c.local), 0o700); err != nil {
+		return err
+	}
+	return files.Write(c.env, c.local, content, private())
+}
+
 func (c *Content) download(ctx context.Context) error {
+	if isFTP(c.URL) {
+		transfer, err := web.OpenFTP(ctx, c.env.Config, c.URL)
+		if err != nil {
+			return err
+		}
+		defer transfer.Close()
+		return c.store(transfer)
+	}
 	etagPath := c.local + ".etag"
 	header := http.Header{}
 	if etag, err := os.ReadFile(etagPath); err == nil && len(etag) > 0 && c.Sum.Type == "" && files.IsFile(c.local) {
@@ -99,10 +117,7 @@ func (c *Content) download(ctx context.Context) error {
 	if response.StatusCode == http.StatusNotModified {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(c.local), 0o700); err != nil {
-		return err
-	}
-	if err := files.Write(c.env, c.local, response.Body, private()); err != nil {
+	if err := c.store(response.Body); err != nil {
 		return err
 	}
 	return os.WriteFile(etagPath, []byte(response.Header.Get("ETag")), 0o600)
@@ -132,6 +147,13 @@ func request(ctx context.Context, env *job.Env, method, address string, header h
 }
 
 func reachable(ctx context.Context, env *job.Env, address string, options Options) bool {
+	if isFTP(address) {
+		transfer, err := web.OpenFTP(ctx, env.Config, address)
+		if err == nil {
+			_ = transfer.Close()
+		}
+		return err == nil
+	}
 	response, err := request(ctx, env, http.MethodGet, address, http.Header{}, options) // signed URLs refuse HEAD
 	if err == nil {
 		_ = response.Body.Close()

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"natron/internal/job"
+	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/internal/web"
 	"natron/renderer"
@@ -88,4 +89,14 @@ func ReadText(ctx context.Context, env *job.Env, url, engine string, variables *
 		return "", err
 	}
 	return content.Read(ctx)
+}
+
+// RenderFile returns what a file on this machine gives through a pipeline, or "" for that of an SLS.
+func RenderFile(ctx context.Context, env *job.Env, path, pipeline string, variables *value.Dict) (value.Value, error) {
+	text, err := files.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	document, err := renderer.Data(ctx, env, renderer.Request{Path: path, Source: []byte(text), Default: pipeline, Context: variables.Clone()})
+	return document.Value, err
 }

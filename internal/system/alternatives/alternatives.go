@@ -25,6 +25,7 @@ func Current(name string) string {
 // Group is what is registered under a name.
 type Group struct {
 	Auto       bool
+	Link       string            // what leads to the chosen path
 	Priorities map[string]string // by path
 }
 
@@ -34,9 +35,16 @@ func Look(ctx context.Context, env *job.Env, name string) (Group, error) {
 	heading, _, _ := strings.Cut(result.Stdout, "\n")
 	group := Group{Auto: strings.HasSuffix(heading, "auto mode") || strings.HasSuffix(heading, "is auto."), Priorities: map[string]string{}}
 	for line := range strings.Lines(result.Stdout) {
+		if link, found := strings.CutPrefix(strings.TrimSpace(line), "link "+name+" is "); found {
+			group.Link = link
+		}
 		if path, rest, found := strings.Cut(strings.TrimSpace(line), " - "); found && line[0] == '/' {
 			group.Priorities[path] = rest[strings.LastIndexByte(rest, ' ')+1:]
 		}
+	}
+	if record, _ := os.ReadFile("/var/lib/alternatives/" + name); len(record) > 0 { // the Red Hat family does not display it
+		_, rest, _ := strings.Cut(string(record), "\n")
+		group.Link, _, _ = strings.Cut(rest, "\n")
 	}
 	return group, err
 }

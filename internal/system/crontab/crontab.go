@@ -191,10 +191,20 @@ func (t *Table) Set(wanted Job) (outcome string, err error) {
 	return outcome, nil
 }
 
-// Remove removes a job, and returns "removed" or "absent".
-func (t *Table) Remove(command, identifier string) string {
+// runsAt reports whether the job has those fields of a schedule that are not empty.
+func (j Job) runsAt(when []string) bool {
+	for i, field := range when {
+		if field != "" && (len(when) != len(j.When) || field != j.When[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// Remove removes a job, provided that it has any fields of when, and returns "removed" or "absent".
+func (t *Table) Remove(command, identifier string, when ...string) string {
 	at := t.find(command, identifier)
-	if at < 0 {
+	if at < 0 || !t.Jobs[at].runsAt(when) {
 		return "absent"
 	}
 	t.Jobs = slices.Delete(t.Jobs, at, at+1)

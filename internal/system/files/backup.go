@@ -2,7 +2,7 @@ package files
 
 import (
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,14 +22,24 @@ func backupPrefix(env *job.Env, path string) string {
 
 // Backup keeps a dated copy of a file in the minion's cache.
 func Backup(env *job.Env, path string) error {
+	original, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	info, _ := Stat(path)
+	return BackupAs(env, path, original, info.Perms())
+}
+
+// BackupAs keeps content as a dated copy of a path.
+func BackupAs(env *job.Env, path string, content io.Reader, perms Perms) error {
 	now := time.Now()
 	stamp := fmt.Sprintf("%s_%06d_%d", strings.ReplaceAll(now.Format("Mon Jan 02 15:04:05"), " ", "_"), now.Nanosecond()/1000, now.Year())
 	copyPath := backupPrefix(env, path) + stamp
 	if err := os.MkdirAll(filepath.Dir(copyPath), 0o700); err != nil {
 		return err
 	}
-	info, _ := Stat(path)
-	if err := Copy(env, path, copyPath, info.Perms()); err != nil {
+	if err := Write(env, copyPath, content, perms); err != nil {
 		return err
 	}
 	return syncPath(copyPath, unix.Fsync)
@@ -55,14 +65,4 @@ func Backups(env *job.Env, path string) (copies []OldCopy) {
 	}
 	slices.SortFunc(copies, func(a, b OldCopy) int { return b.Time.Compare(a.Time) })
 	return copies
-}
-
-// Label returns a file's SELinux label.
-func Label(path string) (string, error) {
-	label := make([]byte, 4096)
-	n, err := unix.Getxattr(path, "security.selinux", label)
-	if err != nil {
-		return "", &fs.PathError{Op: "read the SELinux label of", Path: path, Err: err}
-	}
-	return strings.TrimRight(string(label[:n]), "\x00"), nil
 }

@@ -44,9 +44,21 @@ func (e Entry) String() string {
 }
 
 // Entries returns one entry for each address, in the file's order.
-func (t Table) Entries() (entries []Entry) {
+func (t Table) Entries() []Entry { return merge(t.Rows()) }
+
+// AddressesOf returns the addresses that have a name, in the file's order.
+func (t Table) AddressesOf(name string) (addresses []string) {
+	for _, entry := range merge(t.RowsWith(name)) {
+		if slices.Contains(entry.Names, name) {
+			addresses = append(addresses, entry.Address)
+		}
+	}
+	return addresses
+}
+
+func merge(rows []string) (entries []Entry) {
 	index := map[string]int{}
-	for _, row := range t.Rows() {
+	for _, row := range rows {
 		entry := parse(row)
 		if at, seen := index[entry.Address]; seen {
 			entries[at].Names = append(entries[at].Names, entry.Names...)
@@ -60,7 +72,7 @@ func (t Table) Entries() (entries []Entry) {
 
 // Entry returns the entry of an address, which has no names if the file lacks it.
 func (t Table) Entry(address string) Entry {
-	for _, entry := range t.Entries() {
+	for _, entry := range merge(t.RowsWith(address)) {
 		if entry.Address == address {
 			return entry
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"natron/internal/argv"
 	"natron/internal/clock"
 	"natron/internal/job"
 	"natron/internal/system/files"
@@ -64,16 +65,16 @@ func (a apt) qualify(name, architecture string) string {
 
 // change runs a command that needs one of apt's locks, and waits for it. apt-get can wait by
 // itself, but not for the lock on its lists, and apt-mark cannot.
-func (a apt) change(ctx context.Context, options Options, argv ...string) (string, error) {
+func (a apt) change(ctx context.Context, options Options, words ...string) (string, error) {
 	quiet := []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTBUGS_FRONTEND=none", "APT_LISTCHANGES_FRONTEND=none", "UCF_FORCE_CONFFOLD=1"}
-	command := process.Command{Argv: argv, Env: append(quiet, options.environment()...), Survive: true}
+	command := process.Command{Argv: words, Env: append(quiet, options.environment()...), Survive: true}
 	deadline := time.Now().Add(lockPatience)
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		output, err := command.Output(ctx, a.env)
 		if !isLocked(err) || time.Now().After(deadline) {
 			return output, err
 		}
-		a.env.Log.Info("waiting for the package manager's lock", "command", argv[0])
+		a.env.Log.Info("waiting for the package manager's lock", "command", words[0])
 		if err := clock.Sleep(ctx, pause); err != nil {
 			return "", err
 		}
@@ -91,14 +92,14 @@ func (a apt) get(ctx context.Context, options Options, verb string, operands ...
 		conffiles = []string{"-o", "DPkg::Options::=--force-confnew"}
 	}
 	_, err := a.change(ctx, options, slices.Concat([]string{"apt-get", "-q", "-y"}, conffiles,
-		when(options.FromRepo != "", "-t", options.FromRepo),
-		when(options.SkipVerify, "--allow-unauthenticated"),
-		when(options.Reinstall, "--reinstall"),
-		when(options.DownloadOnly, "--download-only"),
-		when(!options.InstallRecommends, "--no-install-recommends"),
-		when(options.OnlyUpgrade, "--only-upgrade"),
-		when(options.AllowDowngrades, "--allow-downgrades"),
-		when(options.ForceYes, "--allow-downgrades", "--allow-change-held-packages", "--allow-remove-essential"),
+		argv.When(options.FromRepo != "", "-t", options.FromRepo),
+		argv.When(options.SkipVerify, "--allow-unauthenticated"),
+		argv.When(options.Reinstall, "--reinstall"),
+		argv.When(options.DownloadOnly, "--download-only"),
+		argv.When(!options.InstallRecommends, "--no-install-recommends"),
+		argv.When(options.OnlyUpgrade, "--only-upgrade"),
+		argv.When(options.AllowDowngrades, "--allow-downgrades"),
+		argv.When(options.ForceYes, "--allow-downgrades", "--allow-change-held-packages", "--allow-remove-essential"),
 		[]string{verb}, operands)...)
 	return err
 }
@@ -117,7 +118,7 @@ func (a apt) install(ctx context.Context, targets []Target, options Options) err
 	}
 	exact := slices.ContainsFunc(targets, func(t Target) bool { return t.Version != "" })
 	// Without Pattern-Only, a name with a dot that no package has would be a regular expression.
-	return a.get(ctx, options, "install", slices.Concat(when(exact, "--allow-downgrades"), []string{"-o", "APT::Cmd::Pattern-Only=true"}, operands)...)
+	return a.get(ctx, options, "install", slices.Concat(argv.When(exact, "--allow-downgrades"), []string{"-o", "APT::Cmd::Pattern-Only=true"}, operands)...)
 }
 
 // installFiles prefers apt-get, which brings in dependencies, but which takes only names that end in .deb.
@@ -130,11 +131,11 @@ func (a apt) installFiles(ctx context.Context, paths []string, options Options) 
 }
 
 func (a apt) remove(ctx context.Context, targets []Target, purge bool) error {
-	return a.get(ctx, Options{}, "remove", append(when(purge, "--purge"), Names(targets)...)...)
+	return a.get(ctx, Options{}, "remove", append(argv.When(purge, "--purge"), Names(targets)...)...)
 }
 
 func (a apt) autoremove(ctx context.Context, purge bool) error {
-	return a.get(ctx, Options{}, "autoremove", when(purge, "--purge")...)
+	return a.get(ctx, Options{}, "autoremove", argv.When(purge, "--purge")...)
 }
 
 func upgradeVerb(options Options) string {
@@ -152,7 +153,7 @@ func (a apt) upgrade(ctx context.Context, names []string, options Options) error
 }
 
 func (a apt) upgrades(ctx context.Context, options Options) (map[string]string, error) {
-	output, err := process.Output(ctx, a.env, append([]string{"apt-get", "--just-print", upgradeVerb(options)}, when(options.FromRepo != "", "-t", options.FromRepo)...)...)
+	output, err := process.Output(ctx, a.env, append([]string{"apt-get", "--just-print", upgradeVerb(options)}, argv.When(options.FromRepo != "", "-t", options.FromRepo)...)...)
 	upgrades := map[string]string{}
 	for line := range strings.Lines(output) {
 		if words := strings.Fields(line); len(words) > 2 && words[0] == "Conf" {
@@ -164,7 +165,7 @@ func (a apt) upgrades(ctx context.Context, options Options) (map[string]string, 
 
 func (a apt) available(ctx context.Context, names []string, options Options) (map[string][]string, error) {
 	output, err := process.Output(ctx, a.env, slices.Concat([]string{"apt-cache", "-q", "policy"},
-		when(options.FromRepo != "", "-o", "APT::Default-Release="+options.FromRepo), []string{"--"}, names)...)
+		argv.When(options.FromRepo != "", "-o", "APT::Default-Release="+options.FromRepo), []string{"--"}, names)...)
 	offered, name := map[string][]string{}, ""
 	for line := range strings.Lines(output) {
 		words := strings.Fields(strings.Replace(line, "***", "   ", 1))
@@ -187,7 +188,7 @@ func (a apt) refresh(ctx context.Context, options Options) (value.Value, error) 
 	if found && time.Since(time.Unix(lists.Mtim.Unix())) < time.Duration(options.CacheValidTime)*time.Second {
 		return report, nil
 	}
-	output, err := a.change(ctx, options, append([]string{"apt-get", "-q", "update"}, when(options.FailHard, "-o", "APT::Update::Error-Mode=any")...)...)
+	output, err := a.change(ctx, options, append([]string{"apt-get", "-q", "update"}, argv.When(options.FailHard, "-o", "APT::Update::Error-Mode=any")...)...)
 	if err != nil {
 		return nil, fmt.Errorf("An error was encountered while refreshing the package database: %w", err)
 	}
@@ -211,7 +212,7 @@ func (apt) holds(_ context.Context, inventory *Inventory) ([]string, error) {
 }
 
 func (a apt) setHold(ctx context.Context, names []string, hold bool) error {
-	_, err := a.change(ctx, Options{}, slices.Concat([]string{"apt-mark"}, when(hold, "hold"), when(!hold, "unhold"), names)...)
+	_, err := a.change(ctx, Options{}, slices.Concat([]string{"apt-mark"}, argv.When(hold, "hold"), argv.When(!hold, "unhold"), names)...)
 	return err
 }
 

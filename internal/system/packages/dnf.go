@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/argv"
 	"natron/internal/job"
 	"natron/internal/system/observed"
 	"natron/internal/system/process"
@@ -51,22 +52,22 @@ func (d dnf) eachPackage(listing string, visit func(name, version string, rest [
 }
 
 func (d dnf) command(options Options, words ...string) process.Command {
-	argv := slices.Concat([]string{"dnf", "-q", "-y"},
-		when(options.FromRepo != "", "--disablerepo=*", "--enablerepo="+options.FromRepo),
-		when(options.FromRepo == "" && options.DisableRepo != nil, "--disablerepo="+strings.Join(options.DisableRepo, ",")),
-		when(options.FromRepo == "" && options.EnableRepo != nil, "--enablerepo="+strings.Join(options.EnableRepo, ",")),
-		when(options.DisableExcludes != "", "--disableexcludes="+options.DisableExcludes),
-		when(options.Exclude != nil, "--exclude="+strings.Join(options.Exclude, ",")),
-		when(options.Obsoletes != nil && !*options.Obsoletes, "--setopt=obsoletes=False"),
-		when(options.SkipVerify, "--nogpgcheck"))
+	line := slices.Concat([]string{"dnf", "-q", "-y"},
+		argv.When(options.FromRepo != "", "--disablerepo=*", "--enablerepo="+options.FromRepo),
+		argv.When(options.FromRepo == "" && options.DisableRepo != nil, "--disablerepo="+strings.Join(options.DisableRepo, ",")),
+		argv.When(options.FromRepo == "" && options.EnableRepo != nil, "--enablerepo="+strings.Join(options.EnableRepo, ",")),
+		argv.When(options.DisableExcludes != "", "--disableexcludes="+options.DisableExcludes),
+		argv.When(options.Exclude != nil, "--exclude="+strings.Join(options.Exclude, ",")),
+		argv.When(options.Obsoletes != nil && !*options.Obsoletes, "--setopt=obsoletes=False"),
+		argv.When(options.SkipVerify, "--nogpgcheck"))
 	for _, setting := range options.SetOpt {
-		argv = append(argv, "--setopt="+setting)
+		line = append(line, "--setopt="+setting)
 	}
-	return process.Command{Argv: append(argv, words...), Env: options.environment()}
+	return process.Command{Argv: append(line, words...), Env: options.environment()}
 }
 
 func (d dnf) change(ctx context.Context, options Options, verb string, operands ...string) error {
-	command := d.command(options, slices.Concat([]string{verb}, when(options.DownloadOnly, "--downloadonly"), operands)...)
+	command := d.command(options, slices.Concat([]string{verb}, argv.When(options.DownloadOnly, "--downloadonly"), operands)...)
 	command.Survive = true
 	_, err := command.Output(ctx, d.env)
 	return err
@@ -88,7 +89,7 @@ func (d dnf) available(ctx context.Context, names []string, options Options) (ma
 }
 
 func (d dnf) upgrades(ctx context.Context, options Options) (map[string]string, error) {
-	offered, err := d.query(ctx, options, append(when(options.Security, "--security"), "--upgrades")...)
+	offered, err := d.query(ctx, options, append(argv.When(options.Security, "--security"), "--upgrades")...)
 	upgrades := map[string]string{}
 	for name, versions := range offered {
 		upgrades[name] = versions[0]
@@ -157,7 +158,7 @@ func (d dnf) upgrade(ctx context.Context, names []string, options Options) error
 	if options.Minimal {
 		verb = "upgrade-minimal"
 	}
-	return d.change(ctx, options, verb, append(when(options.Security, "--security"), names...)...)
+	return d.change(ctx, options, verb, append(argv.When(options.Security, "--security"), names...)...)
 }
 
 func (d dnf) holds(ctx context.Context, _ *Inventory) ([]string, error) {
@@ -175,7 +176,7 @@ func (d dnf) holds(ctx context.Context, _ *Inventory) ([]string, error) {
 }
 
 func (d dnf) setHold(ctx context.Context, names []string, hold bool) error {
-	return d.change(ctx, Options{}, "versionlock", slices.Concat(when(hold, "add"), when(!hold, "delete"), names)...)
+	return d.change(ctx, Options{}, "versionlock", slices.Concat(argv.When(hold, "add"), argv.When(!hold, "delete"), names)...)
 }
 
 func (d dnf) inspect(ctx context.Context, path string) (archive Archive, err error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"natron/internal/args"
+	"natron/internal/argv"
 	"natron/internal/system/observed"
 	"natron/internal/system/process"
 	"natron/internal/value"
@@ -79,11 +80,11 @@ type Verification struct {
 
 // Verify describes each file of some packages, or of all, that is not as it was installed.
 func (m *Manager) Verify(ctx context.Context, names []string, how Verification) (*value.Dict, error) {
-	argv := append([]string{m.backend.verifier(), "--verify"}, when(len(names) == 0 && !m.IsApt(), "--all")...)
+	words := append([]string{m.backend.verifier(), "--verify"}, argv.When(len(names) == 0 && !m.IsApt(), "--all")...)
 	for _, flag := range how.Flags {
-		argv = append(argv, "--"+flag)
+		words = append(words, "--"+flag)
 	}
-	result, err := process.Command{Argv: slices.Concat(argv, []string{"--"}, names)}.Run(ctx, m.env)
+	result, err := process.Command{Argv: slices.Concat(words, []string{"--"}, names)}.Run(ctx, m.env)
 	if err == nil && result.Code != 0 && result.Stdout == "" {
 		err = fmt.Errorf("Failed to verify package(s): %s", strings.TrimSpace(result.Stderr))
 	}

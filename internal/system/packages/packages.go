@@ -371,11 +371,3 @@ func HoldReport(name string, hold, changed bool) *value.Dict {
 func newInventory() *Inventory {
 	return &Inventory{Installed: map[string][]string{}, Removed: map[string][]string{}, Broken: map[string]bool{}, Provides: map[string]string{}}
 }
-
-// when returns the words if a condition holds.
-func when(condition bool, words ...string) []string {
-	if condition {
-		return words
-	}
-	return nil
-}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"natron/internal/job"
+	"natron/internal/pyre"
 	"natron/internal/system/files"
 	"natron/internal/system/observed"
 	"natron/internal/system/process"
@@ -90,8 +91,15 @@ func Generate(ctx context.Context, env *job.Env, name string) error {
 	if err != nil {
 		return err
 	}
-	list.PutRow(rows[at], func(row string) bool { return strings.Trim(row, "# ") == rows[at] })
-	if err = list.Save(env); err == nil {
+	// This gives the file Salt's bytes, with a blank line after the locale.
+	enable := textedit.Replace{Pattern: `^\s*#\s*` + pyre.Escape(rows[at]) + `\s*$`, Repl: rows[at] + "\n", Flags: "MULTILINE", AppendIfNotFound: true, Backup: true}
+	if !slices.Contains(list.Rows(), rows[at]) {
+		err = enable.Apply(list)
+	}
+	if err == nil {
+		err = list.Save(env)
+	}
+	if err == nil {
 		_, err = process.Output(ctx, env, "locale-gen", "--keep-existing")
 	}
 	return err

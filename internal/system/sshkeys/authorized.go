@@ -83,9 +83,14 @@ func FullType(name string) string {
 	return name
 }
 
+func (k Key) raw() []byte {
+	raw, _ := base64.StdEncoding.DecodeString(k.Blob) // a damaged key has a fingerprint that matches nothing
+	return raw
+}
+
 // Fingerprint returns the key's md5 or sha256 hash in hexadecimal pairs.
 func (k Key) Fingerprint(hashType string) string {
-	raw, _ := base64.StdEncoding.DecodeString(k.Blob) // a damaged key has a fingerprint that matches nothing
+	raw := k.raw()
 	if hashType == "md5" {
 		return strings.ReplaceAll(fmt.Sprintf("% x", md5.Sum(raw)), " ", ":")
 	}
@@ -134,8 +139,10 @@ func Open(ctx context.Context, env *job.Env, user, path string) (*File, error) {
 }
 
 // Keys returns the file's keys.
-func (f *File) Keys() (keys []Key) {
-	for _, row := range f.Rows() {
+func (f *File) Keys() []Key { return parseAll(f.Rows()) }
+
+func parseAll(rows []string) (keys []Key) {
+	for _, row := range rows {
 		if key, ok := Parse(row); ok {
 			keys = append(keys, key)
 		}
@@ -143,8 +150,23 @@ func (f *File) Keys() (keys []Key) {
 	return keys
 }
 
+// ParseFile returns the keys of a file that must have some. Those without options get the given ones.
+func ParseFile(name, text string, options []string) ([]Key, error) {
+	keys := parseAll((&textedit.File{Text: text}).Rows())
+	if len(keys) == 0 {
+		return nil, fmt.Errorf("%s holds no public key", name)
+	}
+	for i := range keys {
+		keys[i].Options = cmp.Or(keys[i].Options, strings.Join(options, ","))
+	}
+	return keys, nil
+}
+
 func holds(blob string) func(row string) bool {
 	return func(row string) bool {
+		if !strings.Contains(row, blob) {
+			return false
+		}
 		key, ok := Parse(row)
 		return ok && key.Blob == blob
 	}
@@ -153,7 +175,7 @@ func holds(blob string) func(row string) bool {
 // Authorize adds or updates a key, and returns "new", "replace" or "no change".
 func (f *File) Authorize(key Key) string {
 	switch {
-	case slices.Contains(f.Keys(), key):
+	case slices.Contains(parseAll(f.RowsWith(key.Blob)), key):
 		return "no change"
 	case f.PutRow(key.String(), holds(key.Blob)):
 		return "replace"
@@ -162,16 +184,21 @@ func (f *File) Authorize(key Key) string {
 }
 
 // Revoke removes a key, and reports whether it was there.
-func (f *File) Revoke(blob string) bool { return f.PutRow("", holds(blob)) }
+func (f *File) Revoke(blob string) bool {
+	return strings.Contains(f.Text, blob) && f.PutRow("", holds(blob))
+}
 
-// Commit writes the file. A new one gets the mode, and belongs to the user, as does a new folder in the home.
-func (f *File) Commit(mode files.Mode) error {
+// Commit writes the file. A new one is the user's alone, as is a new folder in the home.
+func (f *File) Commit() error {
 	if f.NoUser != nil || !f.Changed() {
 		return f.NoUser
 	}
 	var folder files.Perms
 	if f.Missing {
-		f.Perms.Mode = &mode
+		f.Perms.Mode = new(files.Mode(0o600))
+	}
+	if f.Missing && f.Path == machineHosts { // every user's ssh reads it
+		f.Perms.Mode = new(files.Mode(0o644))
 	}
 	if f.Missing && f.owner != nil {
 		f.Perms.UID, f.Perms.GID = &f.owner.UID, &f.owner.GID

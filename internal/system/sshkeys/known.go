@@ -21,6 +21,8 @@ import (
 	"natron/internal/value"
 )
 
+const machineHosts = "/etc/ssh/ssh_known_hosts"
+
 // Host holds the arguments that describe an entry of known_hosts.
 type Host struct {
 	Name        string `arg:"name|hostname,required" doc:"The host."`
@@ -38,7 +40,7 @@ type Host struct {
 // Path returns the file as it was given, or its default.
 func (h Host) Path() string {
 	if h.User == "" {
-		return cmp.Or(h.Config, "/etc/ssh/ssh_known_hosts")
+		return cmp.Or(h.Config, machineHosts)
 	}
 	return cmp.Or(h.Config, ".ssh/known_hosts")
 }
@@ -72,9 +74,18 @@ func (h Host) names(entry Key) bool {
 	return entry.Options == h.address() || slices.Contains(strings.Split(entry.Options, ","), h.address())
 }
 
-// Entries returns the host's keys in a file.
+// Entries returns the host's keys in a file, or only the given key if the host has that one.
 func (h Host) Entries(f *File) []Key {
-	return slices.DeleteFunc(f.Keys(), func(entry Key) bool { return !h.names(entry) })
+	if h.Key != "" { // hashing every entry's name is slow, and the key says which to try first
+		if known := h.among(parseAll(f.RowsWith(strings.TrimSpace(h.Key)))); slices.ContainsFunc(known, h.Accepts) {
+			return known
+		}
+	}
+	return h.among(f.Keys())
+}
+
+func (h Host) among(entries []Key) []Key {
+	return slices.DeleteFunc(entries, func(entry Key) bool { return !h.names(entry) })
 }
 
 // Accepts reports whether a key is one that was asked for.
@@ -85,8 +96,7 @@ func (h Host) Accepts(key Key) bool {
 	if h.Fingerprint == "" {
 		return h.Type == "" || key.Type == FullType(h.Type)
 	}
-	raw, _ := base64.StdEncoding.DecodeString(key.Blob) // a damaged key matches nothing
-	sum := sha256.Sum256(raw)
+	sum := sha256.Sum256(key.raw())
 	return strings.EqualFold(h.Fingerprint, key.Fingerprint(h.HashType)) || strings.TrimPrefix(h.Fingerprint, "SHA256:") == base64.RawStdEncoding.EncodeToString(sum[:])
 }
 
@@ -131,6 +141,34 @@ func (h Host) Replace(f *File, keys []Key) {
 	}
 }
 
+// DescribeNew is Describe for the keys that Obtain gave. A given key shows the host's plain name.
+func (h Host) DescribeNew(keys []Key) value.Value {
+	if h.Key == "" {
+		return h.Describe(keys)
+	}
+	details := value.DictOf("hostname", h.Name, "enc", h.Type, "key", keys[0].Blob)
+	if h.Port != 22 {
+		details.Set("port", h.Port)
+	}
+	return value.ListOf(details)
+}
+
+// Hash replaces every plain name in a file by its hash.
+func (f *File) Hash() {
+	var rows []string
+	for _, row := range f.Rows() {
+		entry, ok := Parse(row)
+		if !ok || entry.Options == "" || strings.ContainsAny(entry.Options, "|*?!@") {
+			rows = append(rows, row)
+			continue
+		}
+		for name := range strings.SplitSeq(entry.Options, ",") {
+			rows = append(rows, Key{knownhosts.HashHostname(name), entry.Type, entry.Blob, entry.Comment}.String())
+		}
+	}
+	f.SetRows(rows)
+}
+
 // Describe returns entries as Salt shows them, or nil for none.
 func (h Host) Describe(entries []Key) value.Value {
 	if len(entries) == 0 {
@@ -138,10 +176,7 @@ func (h Host) Describe(entries []Key) value.Value {
 	}
 	list := value.ListOf()
 	for _, entry := range entries {
-		details := value.DictOf("hostname", entry.Options, "enc", entry.Type, "key", entry.Blob)
-		if list.Append(details); h.Key == "" {
-			details.Set("fingerprint", entry.Fingerprint(h.HashType))
-		}
+		list.Append(value.DictOf("hostname", entry.Options, "enc", entry.Type, "key", entry.Blob, "fingerprint", entry.Fingerprint(h.HashType)))
 	}
 	return list
 }

@@ -117,7 +117,7 @@ type Account struct {
 	UserGroup  *bool `arg:"usergroup" doc:"Whether a group of the user's name is the primary group."`
 
 	_ args.Ignored     `arg:"loginclass|win_homedrive|win_profile|win_logonscript|win_description"`
-	_ args.Unsupported `arg:"root"`
+	_ args.Unsupported `arg:"root,keyword"`
 }
 
 type commandLine []string

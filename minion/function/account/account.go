@@ -10,6 +10,7 @@ import (
 	"natron/internal/crypt"
 	"natron/internal/job"
 	"natron/internal/system/accounts"
+	"natron/internal/system/files"
 	"natron/internal/system/users"
 	"natron/internal/value"
 )
@@ -61,6 +62,7 @@ func userFunctions() []job.Function {
 			return accounts.Of(env).GroupName(ctx, user.GID), err
 		}),
 		job.Define("user.add", "Creates a user.", func(ctx context.Context, env *job.Env, a users.Account) (value.Value, error) {
+			a.Groups = strings.Fields(strings.ReplaceAll(strings.Join(a.Groups, ","), ",", " "))
 			return true, users.Add(ctx, env, a)
 		}),
 		job.Define("user.delete", "Removes a user.", deleteUser),
@@ -124,8 +126,8 @@ func deleteUser(ctx context.Context, env *job.Env, a struct {
 
 func changeGroups(ctx context.Context, env *job.Env, a struct {
 	nameArgs
-	Groups []string `arg:"groups,required" doc:"The groups, as a list or with commas."`
-	Append bool     `arg:"append" doc:"Keep the user's other groups."`
+	Groups args.CommaList `arg:"groups,required" doc:"The groups, as a list or with commas."`
+	Append bool           `arg:"append" doc:"Keep the user's other groups."`
 }) (value.Value, error) {
 	flag := "-G"
 	if a.Append {
@@ -168,7 +170,7 @@ func groupFunctions() []job.Function {
 		}),
 		job.Define("group.members", "Replaces a group's members.", func(ctx context.Context, env *job.Env, a struct {
 			nameArgs
-			Members []string `arg:"members_list,required" doc:"The members, as a list or with commas."`
+			Members args.CommaList `arg:"members_list,required" doc:"The members, as a list or with commas."`
 		}) (value.Value, error) {
 			return true, users.SetMembers(ctx, env, a.Name, a.Members)
 		}),
@@ -183,6 +185,7 @@ func shadowFunctions() []job.Function {
 		job.Query("shadow.info", "Describes a user's password.", func(_ context.Context, _ *job.Env, a nameArgs) (value.Value, error) {
 			return users.Shadow(a.Name)
 		}),
+		job.Query("shadow.list_users", "Returns the name of every user with a password entry.", shadowNames),
 		job.Query("shadow.default_hash", "Returns the hash of an account that has no password.", func(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
 			return "!", nil
 		}),
@@ -208,4 +211,16 @@ func shadowFunctions() []job.Function {
 		functions = append(functions, setter("shadow.set_"+aging.Argument, "Sets a password's "+aging.Argument+", as user.present does.", "chage", aging.Flag))
 	}
 	return functions
+}
+
+func shadowNames(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
+	text, err := files.ReadText("/etc/shadow")
+	var names []string
+	for line := range strings.Lines(text) {
+		if name, _, isEntry := strings.Cut(line, ":"); isEntry {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return value.ListFrom(names), err
 }

@@ -36,6 +36,7 @@ func Functions() []job.Function {
 			group, err := alternatives.Look(ctx, env, a.Name)
 			return group.Has(a.Path), err
 		}),
+		job.Query("alternatives.show_link", "Returns the link that leads to the chosen path, or False.", link),
 		job.Query("alternatives.display", "Describes a group of alternatives.", run(func(a nameArgs) []string { return []string{"--display", a.Name} })),
 		job.Define("alternatives.auto", "Lets the priorities choose.", run(func(a nameArgs) []string { return []string{"--auto", a.Name} })),
 		job.Define("alternatives.set", "Chooses an alternative.", run(func(a pathArgs) []string { return []string{"--set", a.Name, a.Path} })),
@@ -57,4 +58,12 @@ func current(_ context.Context, _ *job.Env, a nameArgs) (value.Value, error) {
 		return path, nil
 	}
 	return false, nil
+}
+
+func link(ctx context.Context, env *job.Env, a nameArgs) (value.Value, error) {
+	group, err := alternatives.Look(ctx, env, a.Name)
+	if group.Link == "" {
+		return false, err
+	}
+	return group.Link, err
 }

@@ -27,7 +27,8 @@ func Functions() []job.Function {
 		job.Define("cmd.run_stderr", "Run a command, and return its error output.", running(nil, func(r command.Result) value.Value { return r.Stderr })),
 		job.Define("cmd.run_all", "Run a command, and return its process id, exit code, output and error output.", running(nil, all)),
 		job.Define("cmd.retcode", "Run a command, and return its exit code.", running(merged, func(r command.Result) value.Value { return r.Code })),
-		job.Define("cmd.run_bg", "Start a command, and return its process id.", running(inBackground, func(r command.Result) value.Value { return value.DictOf("pid", r.PID) })),
+		job.Define("cmd.run_bg", "Start a command, and return its process id.", running(inBackground, func(r command.Result) value.Value { return value.DictOf("pid", r.PID) })).
+			Ordered("cmd", "cwd", "runas", "group", "shell", "python_shell", "env"),
 		job.Define("cmd.run_chroot", "Run a command with another folder as its root, and return what cmd.run_all does.", runChroot),
 		job.Define("cmd.script", "Fetch a script and run it, and return what cmd.run_all does.", script),
 		job.Define("cmd.script_retcode", "Fetch a script and run it, and return its exit code.", scriptRetcode),
@@ -103,21 +104,6 @@ func checkPermitted(ctx context.Context, env *job.Env, line value.Value) error {
 		return fmt.Errorf(`The shell command "%s" is not permitted`, text)
 	}
 	return nil
-}
-
-type chrootArgs struct {
-	Folder string `arg:"root,required" doc:"The folder that becomes the root."`
-	runArgs
-}
-
-func runChroot(ctx context.Context, env *job.Env, a chrootArgs) (value.Value, error) {
-	if a.PythonShell == nil {
-		a.PythonShell = new(true)
-	}
-	if a.Folder != "" {
-		a.Root = a.Folder
-	}
-	return running(nil, all)(ctx, env, a.runArgs)
 }
 
 type scriptArgs struct {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/system/files"
@@ -28,15 +30,17 @@ func Functions() []job.Function {
 		job.Query("cp.list_states", "List the names of the served SLS files.", listStates),
 		job.Query("cp.get_file_str", "Return a file's text, or False if it is missing.", fetching(false, text)),
 		job.Query("cp.hash_file", "Return a file's SHA-256.", fetching("", hash)),
-		job.Query("cp.stat_file", "Return a file's mode.", fetching(nil, mode)),
+		job.Query("cp.stat_file", "Return a file's mode.", statFile),
 		job.Query("cp.is_cached", "Return the path of a file's copy in the cache, if there is one.", isCached),
-		job.Define("cp.cache_file", "Fetch a file to the cache, and return its path there.", fetching(false, cache)),
+		job.Define("cp.cache_file", "Fetch a file to the cache, and return its path there.", fetching(false, cache)).Ordered("path", "saltenv", "source_hash", "verify_ssl", "use_etag"),
 		job.Define("cp.cache_files", "Fetch several files to the cache, and return their paths there.", cacheFiles),
 		job.Define("cp.cache_dir", "Fetch a served folder to the cache, and return its files' paths there.", cacheDir),
+		job.Define("cp.cache_master", "Fetch every served file to the cache, and return their paths there.", cacheMaster),
+		job.Query("cp.cache_dest", "Return where a URL is kept once it is fetched.", cacheDest),
 		job.Define("cp.get_file", "Copy a served file to the minion.", getFile),
 		job.Define("cp.get_url", "Copy a URL to the minion, or return its text if dest is None.", getURL),
 		job.Define("cp.get_template", "Render a served template to a file on the minion.", getTemplate),
-		job.Define("cp.get_dir", "Copy a served folder into a folder on the minion.", getDir),
+		job.Define("cp.get_dir", "Copy a served folder into a folder on the minion.", getDir).Ordered("path", "dest", "saltenv", "template", "gzip"),
 		job.Define("cp.recv", "Write the files that salt-cp sends.", receive),
 	}
 }
@@ -104,7 +108,7 @@ func listStates(ctx context.Context, env *job.Env, a listArgs) (value.Value, err
 }
 
 type fileArgs struct {
-	Path    string `arg:"path,required" doc:"The URL or path."`
+	Path    string `arg:"path|url,required" doc:"The URL or path."`
 	Saltenv string `arg:"saltenv" doc:"The environment of a salt:// URL."`
 	source.Options
 }
@@ -129,7 +133,21 @@ func fetching(ifMissing value.Value, use func(context.Context, *source.Content) 
 
 func text(ctx context.Context, c *source.Content) (value.Value, error)  { return c.Read(ctx) }
 func cache(ctx context.Context, c *source.Content) (value.Value, error) { return c.Local(ctx) }
-func mode(_ context.Context, c *source.Content) (value.Value, error)    { return c.Mode.String(), nil }
+func statFile(ctx context.Context, env *job.Env, a struct {
+	fileArgs
+	Octal bool `arg:"octal,keyword" default:"true" doc:"False returns the number that stat gives."`
+}) (value.Value, error) {
+	return fetching(nil, func(_ context.Context, c *source.Content) (value.Value, error) {
+		if a.Octal {
+			return c.Mode.String(), nil
+		}
+		return unix.S_IFREG | int(c.Mode), nil
+	})(ctx, env, a.fileArgs)
+}
+
+func cacheDest(_ context.Context, env *job.Env, a fileArgs) (value.Value, error) {
+	return source.CachePath(source.WithSaltenv(env, a.Saltenv), a.Path), nil
+}
 
 func hash(ctx context.Context, c *source.Content) (value.Value, error) {
 	sum, err := c.Checksum(ctx)
@@ -144,14 +162,11 @@ func isCached(_ context.Context, env *job.Env, a fileArgs) (value.Value, error) 
 }
 
 type filesArgs struct {
-	Paths   []string `arg:"paths,required" doc:"The URLs, as a list or with commas between them."`
-	Saltenv string   `arg:"saltenv" doc:"The environment of salt:// URLs."`
+	Paths   args.CommaList `arg:"paths,required" doc:"The URLs, as a list or with commas between them."`
+	Saltenv string         `arg:"saltenv" doc:"The environment of salt:// URLs."`
 }
 
 func cacheFiles(ctx context.Context, env *job.Env, a filesArgs) (value.Value, error) {
-	if len(a.Paths) == 1 {
-		a.Paths = strings.Split(a.Paths[0], ",")
-	}
 	paths := value.ListOf()
 	for _, url := range a.Paths {
 		path, err := fetching(false, cache)(ctx, env, fileArgs{Path: url, Saltenv: a.Saltenv})
@@ -250,13 +265,13 @@ func getTemplate(ctx context.Context, env *job.Env, a templateArgs) (value.Value
 
 // eachServed calls do for each file below a salt:// folder, with its path from the folder's parent,
 // and returns what do did.
-func eachServed(ctx context.Context, env *job.Env, url string, do func(content *source.Content, path string) (value.Value, error)) (value.Value, error) {
+func eachServed(ctx context.Context, env *job.Env, url string, filter source.Filter, do func(content *source.Content, path string) (value.Value, error)) (value.Value, error) {
 	saltenv, folder, _ := job.ParseURL(url, env.DefaultSaltenv())
 	folder = strings.TrimRight(folder, "/")
 	entries, err := listArgs{Saltenv: saltenv, Prefix: folder + "/"}.entries(ctx, env)
 	results := value.ListOf()
 	for _, entry := range entries {
-		if entry.Dir || !filepath.IsLocal(entry.Path) {
+		if entry.Dir || !filepath.IsLocal(entry.Path) || !filter.Takes(entry.Path) {
 			continue
 		}
 		content, err := source.Trusted(ctx, env, "salt://"+entry.Path+"?saltenv="+saltenv)
@@ -272,8 +287,19 @@ func eachServed(ctx context.Context, env *job.Env, url string, do func(content *
 	return results, err
 }
 
-func cacheDir(ctx context.Context, env *job.Env, a fileArgs) (value.Value, error) {
-	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), a.Path, func(content *source.Content, _ string) (value.Value, error) { return content.Local(ctx) })
+type folderArgs struct {
+	Path    string           `arg:"path,required" doc:"The folder's URL."`
+	Saltenv string           `arg:"saltenv" doc:"The environment."`
+	_       args.Unsupported `arg:"include_empty"`
+	source.Filter
+}
+
+func cacheDir(ctx context.Context, env *job.Env, a folderArgs) (value.Value, error) {
+	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), a.Path, a.Filter, func(content *source.Content, _ string) (value.Value, error) { return content.Local(ctx) })
+}
+
+func cacheMaster(ctx context.Context, env *job.Env, a listArgs) (value.Value, error) {
+	return cacheDir(ctx, env, folderArgs{Path: "salt://" + a.Prefix, Saltenv: a.Saltenv})
 }
 
 func getDir(ctx context.Context, env *job.Env, a getArgs) (value.Value, error) {
@@ -281,7 +307,7 @@ func getDir(ctx context.Context, env *job.Env, a getArgs) (value.Value, error) {
 	if err != nil || dest == "" {
 		return nil, cmp.Or(err, errors.New("argument 'dest' is required"))
 	}
-	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), url, func(content *source.Content, path string) (value.Value, error) {
+	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), url, source.Filter{}, func(content *source.Content, path string) (value.Value, error) {
 		return getArgs{Path: path, MakeDirs: true}.save(ctx, env, content, filepath.Join(dest, path))
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/system/crontab"
+	"natron/internal/system/files"
 	"natron/internal/value"
 )
 
@@ -14,7 +15,10 @@ func Functions() []job.Function {
 	list := job.Query("cron.list_tab", "Returns a user's crontab, parsed.", listTab)
 	remove := job.Define("cron.rm_job", "Removes a cron job.", removeJob)
 	return []job.Function{
-		list, list.Alias("cron.ls"), remove, remove.Alias("cron.rm"), remove.Alias("cron.rm_special"),
+		list, list.Alias("cron.ls"), remove, remove.Alias("cron.rm"),
+		job.Define("cron.rm_special", "Removes a job with a schedule such as @daily.", removeSpecial),
+		job.Query("cron.get_entry", "Returns a job, or False.", entry),
+		job.Define("cron.write_cron_file", "Replaces a user's crontab with a file on the minion.", writeFile),
 		job.Query("cron.raw_cron", "Returns a user's crontab.", func(ctx context.Context, env *job.Env, a userArgs) (value.Value, error) {
 			return crontab.Read(ctx, env, a.User)
 		}),
@@ -70,12 +74,59 @@ func setSpecial(ctx context.Context, env *job.Env, a struct {
 	return a.edit(ctx, env, a.setter(a.Special))
 }
 
-func removeJob(ctx context.Context, env *job.Env, a struct {
+type removalArgs struct {
 	userArgs
-	Command    string `arg:"cmd,required" doc:"The command."`
-	Identifier string `arg:"identifier,keyword" doc:"What the job is known by."`
+	Command string `arg:"cmd,required" doc:"The command."`
+}
+
+// remove removes a job, unless it differs from one of the fields of a schedule that are given.
+func (a removalArgs) remove(ctx context.Context, env *job.Env, identifier string, when ...string) (value.Value, error) {
+	return a.edit(ctx, env, func(table *crontab.Table) (string, error) { return table.Remove(a.Command, identifier, when...), nil })
+}
+
+func removeJob(ctx context.Context, env *job.Env, a struct {
+	removalArgs
+	Minute     string `arg:"minute" doc:"Only if it has these minutes."`
+	Hour       string `arg:"hour" doc:"Only if it has these hours."`
+	DayMonth   string `arg:"daymonth" doc:"Only if it has these days of the month."`
+	Month      string `arg:"month" doc:"Only if it has these months."`
+	DayWeek    string `arg:"dayweek" doc:"Only if it has these days of the week."`
+	Identifier string `arg:"identifier" doc:"What the job is known by."`
 }) (value.Value, error) {
-	return a.edit(ctx, env, func(table *crontab.Table) (string, error) { return table.Remove(a.Command, a.Identifier), nil })
+	return a.remove(ctx, env, a.Identifier, a.Minute, a.Hour, a.DayMonth, a.Month, a.DayWeek)
+}
+
+func removeSpecial(ctx context.Context, env *job.Env, a struct {
+	removalArgs
+	Special    string `arg:"special" doc:"Only if it has this schedule."`
+	Identifier string `arg:"identifier" doc:"What the job is known by."`
+}) (value.Value, error) {
+	return a.remove(ctx, env, a.Identifier, a.Special)
+}
+
+func entry(ctx context.Context, env *job.Env, a struct {
+	userArgs
+	Identifier string `arg:"identifier" doc:"What the job is known by."`
+	Command    string `arg:"cmd" doc:"Its command, if there is no identifier."`
+}) (value.Value, error) {
+	table, err := crontab.Load(ctx, env, a.User)
+	for _, found := range table.Jobs {
+		if a.Identifier != "" && found.Identifier == a.Identifier || a.Identifier == "" && found.Command == a.Command {
+			return describe(found), err
+		}
+	}
+	return false, err
+}
+
+func writeFile(ctx context.Context, env *job.Env, a struct {
+	userArgs
+	Path string `arg:"path,required" doc:"The file."`
+}) (value.Value, error) {
+	text, err := files.ReadText(a.Path)
+	if err != nil {
+		return nil, err
+	}
+	return true, crontab.Write(ctx, env, a.User, text)
 }
 
 type variableArgs struct {
@@ -92,23 +143,30 @@ func removeVariable(ctx context.Context, env *job.Env, a variableArgs) (value.Va
 	return a.edit(ctx, env, func(table *crontab.Table) (string, error) { return table.RemoveVariable(a.Name), nil })
 }
 
+func describe(entry crontab.Job) *value.Dict {
+	details := value.DictOf("cmd", entry.Command, "identifier", nil, "comment", nil, "commented", entry.Disabled)
+	if entry.Identifier != "" {
+		details.Set("identifier", entry.Identifier)
+	}
+	if entry.Identifier+entry.Comment != "" {
+		details.Set("comment", entry.Comment)
+	}
+	if when := entry.When; len(when) == 1 {
+		details.Set("spec", when[0])
+	} else {
+		details.Update(value.DictOf("minute", when[0], "hour", when[1], "daymonth", when[2], "month", when[3], "dayweek", when[4]))
+	}
+	return details
+}
+
 func listTab(ctx context.Context, env *job.Env, a userArgs) (value.Value, error) {
 	table, err := crontab.Load(ctx, env, a.User)
 	jobs, special, variables := value.ListOf(), value.ListOf(), value.ListOf()
 	for _, entry := range table.Jobs {
-		details := value.DictOf("cmd", entry.Command, "identifier", nil, "comment", nil, "commented", entry.Disabled)
-		if entry.Identifier != "" {
-			details.Set("identifier", entry.Identifier)
-		}
-		if entry.Identifier+entry.Comment != "" {
-			details.Set("comment", entry.Comment)
-		}
-		if when := entry.When; len(when) == 1 {
-			details.Set("spec", when[0])
-			special.Append(details)
+		if len(entry.When) == 1 {
+			special.Append(describe(entry))
 		} else {
-			details.Update(value.DictOf("minute", when[0], "hour", when[1], "daymonth", when[2], "month", when[3], "dayweek", when[4]))
-			jobs.Append(details)
+			jobs.Append(describe(entry))
 		}
 	}
 	for _, variable := range table.Variables {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"natron/internal/args"
 	"natron/internal/job"
@@ -15,7 +16,6 @@ import (
 )
 
 func changing() []job.Function {
-	deleting := action("file.delete_backup", "Delete one of a file's backups.", deleteBackup)
 	return []job.Function{
 		action("file.set_mode", "Set a path's mode, and return it.", setMode),
 		action("file.chown", "Set the user and group that own a path.", owning(true)),
@@ -32,9 +32,6 @@ func changing() []job.Function {
 		action("file.rename", "Rename a path.", rename),
 		action("file.move", "Move a path, also into a folder or to another file system.", move),
 		action("file.copy", "Copy a file or folder, with its owner and mode.", copyPath),
-		job.Query("file.list_backups", "List a file's backups, newest first.", listBackups),
-		action("file.restore_backup", "Restore one of a file's backups, after backing the file up.", restoreBackup),
-		deleting, deleting.Alias("file.remove_backup"),
 	}
 }
 
@@ -129,14 +126,36 @@ func remove(_ context.Context, _ *job.Env, path string, _ removeArgs) (value.Val
 
 type rmdirArgs struct {
 	pathArgs
-	_ args.Unsupported `arg:"recurse|verbose|older_than,keyword"`
+	Recurse   bool `arg:"recurse" doc:"First remove the empty folders in it."`
+	Verbose   bool `arg:"verbose" doc:"Also return what was removed."`
+	OlderThan int  `arg:"older_than" doc:"Remove only folders that have not changed for this many days."`
 }
 
-func rmdir(_ context.Context, _ *job.Env, path string, _ rmdirArgs) (value.Value, error) {
+func rmdir(_ context.Context, _ *job.Env, path string, a rmdirArgs) (value.Value, error) {
 	if !files.IsDir(path) {
 		return nil, errors.New("A valid directory was not specified.")
 	}
-	return files.Rmdir(path) == nil, nil
+	old := func(info *files.Info) bool {
+		return a.OlderThan == 0 || time.Unix(info.Mtim.Unix()).AddDate(0, 0, a.OlderThan).Before(time.Now())
+	}
+	search := files.Sweep{Selects: func(_ string, info *files.Info) bool { return a.Recurse && info.IsDir() && old(info) }}
+	folders, _, _ := search.Below(path) // removing it will fail too, and say why
+	if info, _ := files.Stat(path); old(&info) {
+		folders = append(folders, path)
+	}
+	deleted, failures := value.ListOf(), value.ListOf()
+	for _, folder := range folders {
+		if err := files.Rmdir(folder); err != nil {
+			failures.Append(value.ListOf(folder, err.Error()))
+		} else {
+			deleted.Append(folder)
+		}
+	}
+	succeeded := len(failures.Items) == 0 && (a.Recurse || len(deleted.Items) > 0)
+	if a.Verbose {
+		return value.DictOf("deleted", deleted, "errors", failures, "result", succeeded), nil
+	}
+	return succeeded, nil
 }
 
 // pairArgs name two paths, of which the second is the one that changes.
@@ -151,14 +170,15 @@ func (a pairArgs) expanded(ctx context.Context, env *job.Env) string {
 
 type symlinkArgs struct {
 	pairArgs
-	Force bool `arg:"force|atomic" doc:"Replace a file or link that is in the way."`
+	Force  bool `arg:"force" doc:"Replace a file or link that is in the way."`
+	Atomic bool `arg:"atomic" doc:"The same as force, as a link is always replaced in one step."`
 }
 
 func symlink(_ context.Context, _ *job.Env, path string, a symlinkArgs) (value.Value, error) {
 	if current, err := os.Readlink(path); err == nil && filepath.Clean(current) == filepath.Clean(a.Src) {
 		return true, nil
 	}
-	if _, found := files.Lstat(path); found && !a.Force {
+	if _, found := files.Lstat(path); found && !a.Force && !a.Atomic {
 		return nil, fmt.Errorf("Found existing path: %s", path)
 	}
 	return true, files.Symlink(a.Src, path, files.Perms{})
@@ -179,7 +199,12 @@ func rename(ctx context.Context, env *job.Env, path string, a pairArgs) (value.V
 	return true, files.Rename(from, path)
 }
 
-func move(ctx context.Context, env *job.Env, path string, a pairArgs) (value.Value, error) {
+type moveArgs struct {
+	pairArgs
+	Rename bool `arg:"disallow_copy_and_unlink" doc:"Fail in place of copying to another file system."`
+}
+
+func move(ctx context.Context, env *job.Env, path string, a moveArgs) (value.Value, error) {
 	from, err := absolute(ctx, env, a.Src)
 	if err != nil {
 		return nil, err
@@ -187,6 +212,9 @@ func move(ctx context.Context, env *job.Env, path string, a pairArgs) (value.Val
 	result := value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", from, path))
 	if files.IsDir(path) {
 		path = filepath.Join(path, filepath.Base(from))
+	}
+	if a.Rename {
+		return result, files.Rename(from, path)
 	}
 	return result, files.Move(env, from, path)
 }
@@ -215,53 +243,4 @@ func copyPath(ctx context.Context, env *job.Env, path string, a copyArgs) (value
 		return nil, err
 	}
 	return true, files.CopyTree(env, from, path, os.Geteuid() == 0)
-}
-
-type backupsArgs struct {
-	pathArgs
-	Limit int `arg:"limit" doc:"How many to list."`
-}
-
-func listBackups(ctx context.Context, env *job.Env, a backupsArgs) (value.Value, error) {
-	listing := &value.Dict{}
-	for i, backup := range files.Backups(env, a.expanded(ctx, env)) {
-		if info, _ := files.Stat(backup.Path); a.Limit == 0 || i < a.Limit {
-			listing.Put(i, value.DictOf("Backup Time", backup.Time.Format("Mon Jan 02 2006 15:04:05.000000"), "Location", backup.Path, "Size", int(info.Size)))
-		}
-	}
-	return listing, nil
-}
-
-type backupArgs struct {
-	pathArgs
-	ID int `arg:"backup_id,required" doc:"The backup's number in file.list_backups."`
-}
-
-func (a backupArgs) find(env *job.Env, path string) (string, error) {
-	if backups := files.Backups(env, path); a.ID >= 0 && a.ID < len(backups) {
-		return backups[a.ID].Path, nil
-	}
-	return "", fmt.Errorf("backup_id '%d' does not exist for %s", a.ID, path)
-}
-
-func restoreBackup(_ context.Context, env *job.Env, path string, a backupArgs) (value.Value, error) {
-	backup, err := a.find(env, path)
-	var perms files.Perms
-	if err == nil && files.Exists(path) {
-		err = files.Backup(env, path)
-	} else if info, found := files.Stat(backup); found {
-		perms = info.Perms()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return value.DictOf("result", true, "comment", "Successfully restored "+backup+" to "+path), files.Copy(env, backup, path, perms)
-}
-
-func deleteBackup(_ context.Context, env *job.Env, path string, a backupArgs) (value.Value, error) {
-	backup, err := a.find(env, path)
-	if err != nil {
-		return nil, err
-	}
-	return value.DictOf("result", true, "comment", "Successfully removed "+backup), os.Remove(backup)
 }

@@ -12,12 +12,13 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/diff"
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/pyre"
 	"natron/internal/system/files"
+	"natron/internal/system/process"
 	"natron/internal/textedit"
 	"natron/internal/value"
-	"natron/state/command"
 )
 
 func editing() []job.Function {
@@ -28,12 +29,14 @@ func editing() []job.Function {
 		action("file.replace", "Replace what a regular expression matches, and return the diff.", replace),
 		action("file.line", "Insert, replace or delete a line, and return the diff.", line),
 		action("file.blockreplace", "Replace the text between two marker lines, and return the diff.", blockreplace),
-		action("file.comment", "Comment out the lines that match.", commenting(true)),
-		action("file.uncomment", "Uncomment the lines that match.", commenting(false)),
-		action("file.comment_line", "Comment out the lines that match, or with cmnt=False uncomment them.", commenting(true)),
+		action("file.comment", "Comment out the lines that match.", commenting(true)).Ordered("path", "regex", "char", "backup"),
+		action("file.uncomment", "Uncomment the lines that match.", commenting(false)).Ordered("path", "regex", "char", "backup"),
+		action("file.comment_line", "Comment out the lines that match, or with cmnt=False uncomment them.", commenting(true)).Ordered("path", "regex", "char", "cmnt", "backup"),
 		query("file.search", "Return whether a regular expression matches in a file.", search),
 		query("file.contains", "Return whether a file holds some text.", contains),
 		query("file.contains_regex", "Return whether a regular expression matches in any line of a file.", containsRegex),
+		query("file.contains_glob", "Return whether a glob matches a file's whole text.", containsGlob),
+		action("file.sed", "Substitute in a file with the sed command, and return what cmd.run_all does.", sed),
 		job.Define("file.grep", "Run grep on a file or a glob, and return what cmd.run_all does.", grep),
 	}
 }
@@ -167,7 +170,7 @@ func search(path string, a searchArgs) (value.Value, error) {
 
 type containsArgs struct {
 	pathArgs
-	Text string `arg:"text|regex,required" doc:"What to look for."`
+	Text string `arg:"text|regex|glob_expr,required" doc:"What to look for."`
 }
 
 func contains(path string, a containsArgs) (value.Value, error) {
@@ -175,14 +178,22 @@ func contains(path string, a containsArgs) (value.Value, error) {
 	return err == nil && strings.Contains(text, strings.TrimSpace(a.Text)), nil
 }
 
-func containsRegex(path string, a containsArgs) (value.Value, error) {
+func containsGlob(path string, a containsArgs) (value.Value, error) {
+	text, err := files.ReadText(path)
+	return err == nil && glob.Match(a.Text, text), nil
+}
+
+func containsRegex(path string, a struct {
+	containsArgs
+	Lead string `arg:"lchar" doc:"Characters to take off the start of each line first."`
+}) (value.Value, error) {
 	re, err := pyre.Compile(a.Text, 0)
 	if err != nil {
 		return nil, err
 	}
 	text, _ := files.ReadText(path)
 	for line := range strings.Lines(text) {
-		if match, err := re.Search(line); match != nil || err != nil {
+		if match, err := re.Search(strings.TrimLeft(line, a.Lead)); match != nil || err != nil {
 			return true, err
 		}
 	}
@@ -201,6 +212,36 @@ func grep(ctx context.Context, env *job.Env, a grepArgs) (value.Value, error) {
 		paths = []string{a.Path}
 	}
 	words := slices.Concat([]string{"grep"}, strings.Fields(strings.Join(a.Options, " ")), []string{"--", a.Pattern}, paths)
-	result, err := command.Options{}.Run(ctx, env, value.ListFrom(words))
-	return job.Exit{Value: result.Dict(), Code: result.Code}, err
+	return runAll(ctx, env, words)
+}
+
+type sedArgs struct {
+	pathArgs
+	Before  string           `arg:"before,required" doc:"The pattern, in sed's syntax."`
+	After   string           `arg:"after,required" doc:"The replacement."`
+	Limit   string           `arg:"limit" doc:"A pattern for the only lines to change."`
+	Backup  string           `arg:"backup" default:".bak" doc:"The suffix of a copy of the old file."`
+	Options string           `arg:"options" default:"-r -e" doc:"Options of sed."`
+	Flags   string           `arg:"flags" default:"g" doc:"Flags of the substitution."`
+	_       args.Unsupported `arg:"escape_all"`
+	Negate  bool             `arg:"negate_match" doc:"Change the lines that limit does not match."`
+}
+
+func sed(ctx context.Context, env *job.Env, path string, a sedArgs) (value.Value, error) {
+	options, err := process.Split(a.Options)
+	if err != nil || !files.Exists(path) {
+		return false, err
+	}
+	escape := strings.NewReplacer("/", `\/`).Replace
+	script := "s/" + escape(a.Before) + "/" + escape(a.After) + "/" + a.Flags
+	if a.Negate {
+		script = "!" + script
+	}
+	if a.Limit != "" {
+		script = "/" + escape(a.Limit) + "/ " + script
+	}
+	if a.Backup == "False" {
+		a.Backup = ""
+	}
+	return runAll(ctx, env, slices.Concat([]string{"sed", "-i" + a.Backup}, options, []string{script, path}))
 }

@@ -10,11 +10,12 @@ import (
 	"natron/internal/job"
 	"natron/internal/system/accounts"
 	"natron/internal/value"
+	"natron/state/command"
 )
 
 // Functions returns the file family.
 func Functions() []job.Function {
-	return slices.Concat(inspecting(), naming(), changing(), editing(), raw())
+	return slices.Concat(inspecting(), naming(), changing(), editing(), raw(), backups(), attributes())
 }
 
 type pathArgs struct {
@@ -54,4 +55,10 @@ func action[T hasPath](name, doc string, act func(ctx context.Context, env *job.
 		}
 		return act(ctx, env, path, a)
 	})
+}
+
+// runAll runs a program, and returns what cmd.run_all does.
+func runAll(ctx context.Context, env *job.Env, words []string) (value.Value, error) {
+	result, err := command.Options{}.Run(ctx, env, value.ListFrom(words))
+	return job.Exit{Value: result.Dict(), Code: result.Code}, err
 }

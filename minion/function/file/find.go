@@ -11,33 +11,33 @@ import (
 	"strings"
 	"time"
 
-	"natron/internal/args"
 	"natron/internal/digest"
 	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/pyre"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
+	"natron/internal/system/process"
 	"natron/internal/value"
 )
 
 type findArgs struct {
-	Path     string           `arg:"path,required" doc:"The folder, or a glob for several."`
-	Name     string           `arg:"name,keyword" doc:"A glob for the name."`
-	IName    string           `arg:"iname,keyword" doc:"A glob for the name, in either case."`
-	Regex    string           `arg:"regex,keyword" doc:"A regular expression for the start of the name."`
-	IRegex   string           `arg:"iregex,keyword" doc:"The same, in either case."`
-	Type     string           `arg:"type,keyword" doc:"Letters for the kinds: f, d, l, b, c, p, s, or a for all."`
-	Owner    string           `arg:"owner,keyword" doc:"Users, with commas between them."`
-	Group    string           `arg:"group,keyword" doc:"Groups, with commas between them."`
-	Size     string           `arg:"size,keyword" doc:"A size such as 10k; with + at least, with - at most."`
-	Mtime    string           `arg:"mtime,keyword" doc:"An age such as 1w2d3h; with - at most, otherwise at least."`
-	Grep     string           `arg:"grep,keyword" doc:"A regular expression for the content."`
-	MinDepth int              `arg:"mindepth,keyword" doc:"The least depth."`
-	MaxDepth *int             `arg:"maxdepth,keyword" doc:"The greatest depth."`
-	Print    string           `arg:"print,keyword" default:"path" doc:"What to return of each: path, name, size, type, mode, mtime, user, group or md5."`
-	Delete   string           `arg:"delete,keyword" doc:"Letters for the kinds to delete; a folder only if it is empty."`
-	_        args.Unsupported `arg:"exec,keyword"`
+	Path     string `arg:"path,required" doc:"The folder, or a glob for several."`
+	Name     string `arg:"name,keyword" doc:"A glob for the name."`
+	IName    string `arg:"iname,keyword" doc:"A glob for the name, in either case."`
+	Regex    string `arg:"regex,keyword" doc:"A regular expression for the start of the name."`
+	IRegex   string `arg:"iregex,keyword" doc:"The same, in either case."`
+	Type     string `arg:"type,keyword" doc:"Letters for the kinds: f, d, l, b, c, p, s, or a for all."`
+	Owner    string `arg:"owner,keyword" doc:"Users, with commas between them."`
+	Group    string `arg:"group,keyword" doc:"Groups, with commas between them."`
+	Size     string `arg:"size,keyword" doc:"A size such as 10k; with + at least, with - at most."`
+	Mtime    string `arg:"mtime,keyword" doc:"An age such as 1w2d3h; with - at most, otherwise at least."`
+	Grep     string `arg:"grep,keyword" doc:"A regular expression for the content."`
+	MinDepth int    `arg:"mindepth,keyword" doc:"The least depth."`
+	MaxDepth *int   `arg:"maxdepth,keyword" doc:"The greatest depth."`
+	Print    string `arg:"print,keyword" default:"path" doc:"What to return of each: path, name, size, type, mode, mtime, user, group or md5."`
+	Delete   string `arg:"delete,keyword" doc:"Letters for the kinds to delete; a folder only if it is empty."`
+	Exec     string `arg:"exec,keyword" doc:"A command to run for each, in which {} stands for its path; the result is its output."`
 }
 
 type test func(path string, info files.Info) bool
@@ -55,6 +55,9 @@ func find(ctx context.Context, env *job.Env, a findArgs) (value.Value, error) {
 	slices.Sort(found)
 	if a.Delete != "" {
 		return deleteFound(found, a.Delete)
+	}
+	if a.Exec != "" {
+		return runForEach(ctx, env, a.Exec, found)
 	}
 	results := value.ListOf()
 	for _, path := range found {
@@ -190,4 +193,20 @@ func deleteFound(found []string, letters string) (value.Value, error) {
 	}
 	slices.Reverse(deleted)
 	return value.ListFrom(deleted), nil
+}
+
+// runForEach splits the command before it fills the path in, so that no name can add a word.
+func runForEach(ctx context.Context, env *job.Env, line string, found []string) (value.Value, error) {
+	pattern, err := process.Split(line)
+	outputs := value.ListOf()
+	for i := 0; i < len(found) && err == nil; i++ {
+		words := slices.Clone(pattern)
+		for at := range words {
+			words[at] = strings.ReplaceAll(words[at], "{}", found[i])
+		}
+		var result process.Result
+		result, err = process.Command{Argv: words}.Run(ctx, env)
+		outputs.Append(strings.ReplaceAll(line, "{}", found[i]) + ":\n" + result.Stdout + "\n")
+	}
+	return outputs, err
 }

@@ -46,9 +46,11 @@ func inspecting() []job.Function {
 		query("file.get_sum", "Return a file's checksum.", getHash),
 		query("file.check_hash", "Return whether a file has a checksum.", checkHash),
 		query("file.diskusage", "Return the bytes of all the files below a path.", diskusage),
-		query("file.get_selinux_context", "Return a path's SELinux label.", func(path string, _ pathArgs) (value.Value, error) { return files.Label(path) }),
+
 		job.Query("file.get_diff", "Return the diff of two files, each a path or a URL.", getDiff),
 		job.Query("file.get_source_sum", "Return the checksum that a source_hash gives.", getSourceSum),
+		query("file.extract_hash", "Return the checksum that a file of checksums has for a name, or None.", extractHash),
+		query("file.get_devmm", "Return a device's major and minor numbers.", deviceNumbers),
 		job.Query("file.apply_template_on_contents", "Render text as a template.", applyTemplate),
 		job.Define("file.find", "List the paths below a folder that meet some tests.", find),
 	}
@@ -216,12 +218,16 @@ type diffArgs struct {
 	Saltenv   string `arg:"saltenv" doc:"The environment of a salt:// URL."`
 	ShowNames bool   `arg:"show_filenames" default:"true" doc:"Name the files in the diff."`
 	Show      bool   `arg:"show_changes" default:"true" doc:"False keeps the content out of the result."`
+	Template  bool   `arg:"template" doc:"The files came from a template, so that obfuscate_templates hides the diff."`
+	FromHash  string `arg:"source_hash_file1" doc:"The checksum that the old file must have."`
+	ToHash    string `arg:"source_hash_file2" doc:"The checksum that the new file must have."`
 }
 
 func getDiff(ctx context.Context, env *job.Env, a diffArgs) (value.Value, error) {
 	var texts [2]string
 	for i, url := range []string{a.From, a.To} {
-		content, err := source.Trusted(ctx, source.WithSaltenv(env, a.Saltenv), url)
+		hash := []string{a.FromHash, a.ToHash}[i]
+		content, err := source.Find(ctx, source.WithSaltenv(env, a.Saltenv), url, source.Options{Hash: hash, SkipVerify: hash == ""}, "")
 		if err == nil {
 			texts[i], err = content.Read(ctx)
 		}
@@ -232,6 +238,8 @@ func getDiff(ctx context.Context, env *job.Env, a diffArgs) (value.Value, error)
 	switch binary := diff.Binary(texts[0], texts[1]); {
 	case texts[0] == texts[1]:
 		return "", nil
+	case a.Template && env.Config.Bool("obfuscate_templates"):
+		return "<Obfuscated Template>", nil
 	case !a.Show:
 		return "<show_changes=False>", nil
 	case binary != "":
@@ -252,6 +260,25 @@ type sumArgs struct {
 func getSourceSum(ctx context.Context, env *job.Env, a sumArgs) (value.Value, error) {
 	sum, err := source.ResolveHash(ctx, source.WithSaltenv(env, a.Saltenv), a.Options, a.FileName, a.Source)
 	return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex), err
+}
+
+func extractHash(path string, a struct {
+	pathArgs
+	_        args.Ignored `arg:"hash_type"`
+	FileName string       `arg:"file_name" doc:"The destination's name."`
+	Source   string       `arg:"source" doc:"The source's URL."`
+	HashName string       `arg:"source_hash_name" doc:"The name to look for first."`
+}) (value.Value, error) {
+	listing, err := files.ReadText(path)
+	if sum, found := source.ExtractHash(listing, a.HashName, filepath.Base(a.FileName), filepath.Base(a.Source)); found {
+		return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex), nil
+	}
+	return nil, err
+}
+
+func deviceNumbers(path string, _ pathArgs) (value.Value, error) {
+	info, _ := files.Stat(path)
+	return value.Tuple{int(unix.Major(info.Rdev)), int(unix.Minor(info.Rdev))}, nil
 }
 
 type templateArgs struct {

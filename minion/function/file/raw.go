@@ -10,7 +10,6 @@ import (
 	"natron/internal/system/files"
 	"natron/internal/system/process"
 	"natron/internal/value"
-	"natron/state/command"
 	"natron/state/source"
 )
 
@@ -83,8 +82,7 @@ func patch(ctx context.Context, env *job.Env, path string, a patchArgs) (value.V
 	if files.IsDir(path) {
 		path = "--directory=" + path
 	}
-	result, err := command.Options{}.Run(ctx, env, value.ListFrom(slices.Concat([]string{"patch", "--forward", "--reject-file=-"}, options, []string{"--input=" + a.Patch, path})))
-	return job.Exit{Value: result.Dict(), Code: result.Code}, err
+	return runAll(ctx, env, slices.Concat([]string{"patch", "--forward", "--reject-file=-"}, options, []string{"--input=" + a.Patch, path}))
 }
 
 type sourcesArgs struct {

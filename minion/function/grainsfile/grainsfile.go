@@ -26,7 +26,7 @@ func Functions() []job.Function {
 		job.Define("grains.setvals", "Sets several top-level grains.", setValues),
 		job.Define("grains.set", "Sets a grain, also a nested one.", set),
 		job.Define("grains.append", "Adds a value to a grain that is a list.", appendValue),
-		job.Define("grains.remove", "Takes a value out of a grain that is a list.", remove),
+		job.Define("grains.remove", "Takes a value out of a grain that is a list.", remove).Ordered("key", "val", "delimiter"),
 		job.Define("grains.delval", "Sets a grain to None, or deletes it.", deleteValue),
 		job.Define("grains.delkey", "Deletes a grain.", deleteKey),
 	}

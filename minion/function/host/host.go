@@ -4,7 +4,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"natron/internal/job"
@@ -28,6 +27,7 @@ func Functions() []job.Function {
 		editHosts("set_host", "Sets all the names of an address.", func(t hosts.Table, a pairArgs) error {
 			return t.Put(hosts.Entry{Address: a.Address, Names: strings.Fields(a.Name), Comment: cmp.Or(a.Comment, t.Entry(a.Address).Comment)})
 		}),
+		job.Define("hosts.set_comment", "Sets the comment of an address, and reports whether the file has it.", setComment),
 		job.Query("aliases.list_aliases", "Returns the mail aliases.", readAliases(func(targets *value.Dict, _ job.NoArgs) value.Value { return targets })),
 		job.Query("aliases.get_target", "Returns an alias's target, or ''.", readAliases(func(targets *value.Dict, a aliasArgs) value.Value {
 			return targets.Text(a.Alias)
@@ -88,12 +88,25 @@ func listHosts(table hosts.Table, _ job.NoArgs) value.Value {
 func addressOf(table hosts.Table, a struct {
 	Name string `arg:"host,required" doc:"The host name."`
 }) value.Value {
-	for _, entry := range table.Entries() {
-		if slices.Contains(entry.Names, a.Name) {
-			return entry.Address
-		}
+	return append(table.AddressesOf(a.Name), "")[0]
+}
+
+func setComment(_ context.Context, env *job.Env, a struct {
+	addressArgs
+	Comment string `arg:"comment,required" doc:"The comment."`
+}) (value.Value, error) {
+	table, err := hosts.Load(env)
+	if err != nil {
+		return nil, err
 	}
-	return ""
+	entry := table.Entry(a.Address)
+	entry.Comment = a.Comment
+	if len(entry.Names) == 0 {
+		return false, nil
+	} else if err := table.Put(entry); err != nil {
+		return nil, err
+	}
+	return true, table.Save(env)
 }
 
 type aliasArgs struct {

@@ -7,13 +7,14 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/web"
+	"natron/state/source"
 )
 
 // Functions returns the http family.
 func Functions() []job.Function {
 	return []job.Function{
 		job.Define("http.query", "Make an HTTP request, and return its body or its error.", query),
-		job.Define("http.wait_for_successful_query", "Repeat http.query until it gives no error.", wait),
+		job.Define("http.wait_for_successful_query", "Repeat http.query until it gives no error.", wait).Ordered("url", "wait_for"),
 	}
 }
 
@@ -25,7 +26,7 @@ type queryArgs struct {
 }
 
 func (a *queryArgs) send(ctx context.Context, env *job.Env) (*value.Dict, error) {
-	result, err := a.Send(ctx, env, a.URL)
+	result, err := a.Send(ctx, env, a.URL, source.RenderFile)
 	if err != nil {
 		return nil, err
 	}

@@ -12,12 +12,18 @@ import (
 // Functions returns the ini family.
 func Functions() []job.Function {
 	return []job.Function{
-		job.Query("ini.get_ini", "Return all of an INI file's options.", using(func(f *ini.File, _ fileArgs) value.Value { return f.Dict() })),
-		job.Query("ini.get_section", "Return a section's options.", using(func(f *ini.File, a sectionArgs) value.Value { return f.Section(a.Section) })),
-		job.Query("ini.get_option", "Return an option's value, or None.", using(func(f *ini.File, a optionArgs) value.Value { return f.Section(a.Section).Get(a.Option) })),
-		job.Define("ini.set_option", "Set options, and return what changed.", using(func(f *ini.File, a setArgs) value.Value { return f.Update(a.Sections) })),
-		job.Define("ini.remove_option", "Remove an option, and return its value.", using(func(f *ini.File, a optionArgs) value.Value { return f.RemoveOption(a.Section, a.Option) })),
-		job.Define("ini.remove_section", "Remove a section, and return its options.", using(removeSection)),
+		job.Query("ini.get_ini", "Return all of an INI file's options.", using(func(f *ini.File, _ fileArgs) value.Value { return f.Dict() })).
+			Ordered("file_name", "separator"),
+		job.Query("ini.get_section", "Return a section's options.", using(func(f *ini.File, a sectionArgs) value.Value { return f.Section(a.Section) })).
+			Ordered("file_name", "section", "separator"),
+		job.Query("ini.get_option", "Return an option's value, or None.", using(func(f *ini.File, a optionArgs) value.Value { return f.Option(a.Section, a.Option) })).
+			Ordered("file_name", "section", "option", "separator"),
+		job.Define("ini.set_option", "Set options, and return what changed.", using(func(f *ini.File, a setArgs) value.Value { return f.Update(a.Sections) })).
+			Ordered("file_name", "sections", "separator"),
+		job.Define("ini.remove_option", "Remove an option, and return its value.", using(func(f *ini.File, a optionArgs) value.Value { return f.RemoveOption(a.Section, a.Option) })).
+			Ordered("file_name", "section", "option", "separator"),
+		job.Define("ini.remove_section", "Remove a section, and return its options.", using(removeSection)).
+			Ordered("file_name", "section", "separator"),
 	}
 }
 

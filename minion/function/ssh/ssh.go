@@ -2,6 +2,7 @@
 package ssh
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -9,39 +10,26 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/system/accounts"
 	"natron/internal/system/files"
 	"natron/internal/system/sshkeys"
 	"natron/internal/value"
+	"natron/state/source"
 )
 
 // Functions returns the ssh functions.
 func Functions() []job.Function {
-	return []job.Function{
+	return append(knownHostFunctions(),
 		job.Query("ssh.auth_keys", "Returns a user's authorized keys.", authKeys),
 		job.Query("ssh.check_key", "Returns add, update or exists for an authorized key.", checkKey),
+		job.Query("ssh.check_key_file", "Returns what ssh.check_key does for each key of a file.", withKeyFile(checkKeys)),
 		job.Define("ssh.set_auth_key", "Authorizes a key.", setAuthKey),
+		job.Define("ssh.set_auth_key_from_file", "Authorizes the keys of a file.", withKeyFile(authorize)),
 		job.Define("ssh.rm_auth_key", "Removes an authorized key.", removeAuthKey),
+		job.Define("ssh.rm_auth_key_from_file", "Removes the authorized keys that a file has.", withKeyFile(revoke)),
 		job.Query("ssh.host_keys", "Returns the machine's host keys.", hostKeys),
-		userFirst(job.Query("ssh.get_known_host_entries", "Returns a host's entries in known_hosts.", knownEntries)),
-		userFirst(job.Define("ssh.set_known_host", "Adds a host's key to known_hosts.", setKnownHost)),
-		userFirst(job.Define("ssh.rm_known_host", "Removes a host from known_hosts.", removeKnownHost)),
-		job.Define("ssh.recv_known_host_entries", "Asks a host for its keys.", receiveEntries),
-	}
-}
-
-// userFirst lets a function take the user and then the host by position, where the states have the host first.
-func userFirst(function job.Function) job.Function {
-	run := function.Run
-	function.Run = func(ctx context.Context, env *job.Env, call args.Call) (value.Value, error) {
-		for _, name := range []string{"user", "hostname"} {
-			if len(call.Positional) > 0 {
-				call = call.With(name, call.Positional[0])
-				call.Positional = call.Positional[1:]
-			}
-		}
-		return run(ctx, env, call)
-	}
-	return function
+		job.Query("ssh.user_keys", "Returns users' own keys.", userKeys),
+	)
 }
 
 func authKeys(ctx context.Context, env *job.Env, a struct {
@@ -64,6 +52,7 @@ type keyArgs struct {
 	User string `arg:"user,required" doc:"The user."`
 	Key  string `arg:"key,required" doc:"The key."`
 	sshkeys.Details
+	_ args.Ignored `arg:"cache_keys,keyword"`
 }
 
 func checkKey(ctx context.Context, env *job.Env, a keyArgs) (value.Value, error) {
@@ -71,31 +60,85 @@ func checkKey(ctx context.Context, env *job.Env, a keyArgs) (value.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	return map[string]string{"new": "add", "replace": "update", "no change": "exists"}[file.Authorize(a.Complete(a.Key))], nil
+	return verdict(file, a.Complete(a.Key)), nil
+}
+
+func verdict(file *sshkeys.File, key sshkeys.Key) string {
+	return map[string]string{"new": "add", "replace": "update", "no change": "exists"}[file.Authorize(key)]
+}
+
+func checkKeys(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
+	verdicts := &value.Dict{}
+	for _, key := range keys {
+		verdicts.Set(key.Blob, verdict(file, key))
+	}
+	return verdicts, nil
+}
+
+// authorize returns the weightiest of the keys' outcomes.
+func authorize(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
+	outcome := "no change"
+	for _, key := range keys {
+		if err := key.Check(); err != nil {
+			return nil, err
+		}
+		if change := file.Authorize(key); change != "no change" && outcome != "replace" {
+			outcome = change
+		}
+	}
+	return outcome, file.Commit()
+}
+
+func revoke(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
+	for _, key := range keys {
+		file.Revoke(key.Blob)
+	}
+	if !file.Changed() {
+		return "Key not present", nil
+	}
+	return "Key removed", file.Commit()
+}
+
+type keyFileArgs struct {
+	User    string       `arg:"user,required" doc:"The user."`
+	Source  string       `arg:"source,required" doc:"The URL or path of the keys."`
+	Config  string       `arg:"config" default:".ssh/authorized_keys" doc:"The file, from the user's home."`
+	Saltenv string       `arg:"saltenv" doc:"The environment of a salt:// URL."`
+	_       args.Ignored `arg:"fingerprint_hash_type"`
+}
+
+func withKeyFile(use func(*sshkeys.File, []sshkeys.Key) (value.Value, error)) func(context.Context, *job.Env, keyFileArgs) (value.Value, error) {
+	return func(ctx context.Context, env *job.Env, a keyFileArgs) (value.Value, error) {
+		text, err := source.ReadText(ctx, source.WithSaltenv(env, a.Saltenv), a.Source, "", nil)
+		keys, parseErr := sshkeys.ParseFile(a.Source, text, nil)
+		file, openErr := sshkeys.Open(ctx, env, a.User, a.Config)
+		if err = cmp.Or(err, parseErr, openErr); err != nil {
+			return nil, err
+		}
+		return use(file, keys)
+	}
 }
 
 func setAuthKey(ctx context.Context, env *job.Env, a keyArgs) (value.Value, error) {
-	key := a.Complete(a.Key)
-	if err := key.Check(); err != nil {
-		return nil, err
-	}
+
 	file, err := sshkeys.Open(ctx, env, a.User, a.Config)
 	if err != nil {
 		return nil, err
 	}
-	return file.Authorize(key), file.Commit(0o600)
+	return authorize(file, []sshkeys.Key{a.Complete(a.Key)})
 }
 
 func removeAuthKey(ctx context.Context, env *job.Env, a struct {
-	User   string `arg:"user,required" doc:"The user."`
-	Key    string `arg:"key,required" doc:"The key."`
-	Config string `arg:"config" default:".ssh/authorized_keys" doc:"The file, from the user's home."`
+	User   string       `arg:"user,required" doc:"The user."`
+	Key    string       `arg:"key,required" doc:"The key."`
+	Config string       `arg:"config" default:".ssh/authorized_keys" doc:"The file, from the user's home."`
+	_      args.Ignored `arg:"fingerprint_hash_type"`
 }) (value.Value, error) {
 	file, err := sshkeys.Open(ctx, env, a.User, a.Config)
-	if err != nil || !file.Revoke(sshkeys.Details{}.Complete(a.Key).Blob) {
-		return "Key not present", err
+	if err != nil {
+		return nil, err
 	}
-	return "Key removed", file.Commit(0o600)
+	return revoke(file, []sshkeys.Key{sshkeys.Details{}.Complete(a.Key)})
 }
 
 func hostKeys(_ context.Context, _ *job.Env, a struct {
@@ -116,44 +159,44 @@ func hostKeys(_ context.Context, _ *job.Env, a struct {
 	return keys, err
 }
 
-func knownEntries(ctx context.Context, env *job.Env, host sshkeys.Host) (value.Value, error) {
-	file, err := host.Open(ctx, env)
-	if err != nil {
-		return nil, err
-	}
-	return host.Describe(host.Entries(file)), nil
+type userKeyArgs struct {
+	Users   []string    `arg:"user" doc:"The users; all by default."`
+	Public  value.Value `arg:"pubfile" doc:"The name of the public key's file, or False for none; the usual names by default."`
+	Private value.Value `arg:"prvfile" doc:"The name of the private key's file, or True for the usual names; none by default."`
 }
 
-func receiveEntries(ctx context.Context, env *job.Env, host sshkeys.Host) (value.Value, error) {
-	keys, err := host.Obtain(ctx, env)
-	if err != nil { // templates test for None
-		env.Log.Warn("no host keys received", "host", host.Name, "cause", err)
+func (a userKeyArgs) fileNames() (names []string) {
+	for suffix, choice := range map[string]value.Value{".pub": cmp.Or[value.Value](a.Public, true), "": a.Private} {
+		if choice == true {
+			names = append(names, "id_dsa"+suffix, "id_ecdsa"+suffix, "id_ed25519"+suffix, "id_rsa"+suffix)
+		} else if value.Truth(choice) {
+			names = append(names, value.Str(choice))
+		}
 	}
-	return host.Describe(keys), ctx.Err()
+	slices.Sort(names)
+	return names
 }
 
-func setKnownHost(ctx context.Context, env *job.Env, host sshkeys.Host) (value.Value, error) {
-	file, err := host.Open(ctx, env)
-	if err != nil {
-		return nil, err
+func userKeys(ctx context.Context, env *job.Env, a userKeyArgs) (_ value.Value, err error) {
+	var owners []accounts.User
+	if a.Users == nil {
+		owners, err = accounts.Of(env).Users(ctx)
 	}
-	old := host.Entries(file)
-	if slices.ContainsFunc(old, host.Accepts) {
-		return value.DictOf("status", "exists", "keys", host.Describe(old)), nil
+	for _, name := range a.Users {
+		if owner, err := accounts.Of(env).User(ctx, name); err == nil {
+			owners = append(owners, owner)
+		}
 	}
-	keys, err := host.Obtain(ctx, env)
-	if err != nil {
-		return nil, err
+	all := &value.Dict{}
+	for _, owner := range owners {
+		for _, path := range a.fileNames() {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(owner.Home, ".ssh", path)
+			}
+			if text, err := files.ReadText(path); err == nil {
+				value.MergeInto(all, value.DictOf(owner.Name, value.DictOf(filepath.Base(path), strings.TrimSpace(text))), false)
+			}
+		}
 	}
-	host.Replace(file, keys)
-	return value.DictOf("status", "updated", "old", host.Describe(old), "new", host.Describe(keys)), file.Commit(0o644)
-}
-
-func removeKnownHost(ctx context.Context, env *job.Env, host sshkeys.Host) (value.Value, error) {
-	file, err := host.Open(ctx, env)
-	if err != nil {
-		return nil, err
-	}
-	host.Replace(file, nil)
-	return value.DictOf("status", "removed", "comment", "Host "+host.Name+" removed from "+host.Path()), file.Commit(0o644)
+	return all, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"natron/internal/system/users"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/module/plans"
 )
 
 // Functions returns the user and group states.
@@ -41,11 +41,11 @@ func (a groupArgs) membership(present []string) (members []string, changes *valu
 		}
 		return *a.Members, changes
 	}
-	added, members := without(a.AddUsers, present), without(present, a.DelUsers)
+	added, members := plans.Missing(a.AddUsers, present), plans.Missing(present, a.DelUsers)
 	if len(added) > 0 {
 		changes.Set("addusers", value.ListFrom(added))
 	}
-	if removed := without(present, members); len(removed) > 0 {
+	if removed := plans.Missing(present, members); len(removed) > 0 {
 		changes.Set("delusers", value.ListFrom(removed))
 	}
 	return append(members, added...), changes
@@ -55,7 +55,7 @@ func groupPresent(ctx context.Context, env state.Env, a groupArgs) (state.Plan, 
 	if a.Members != nil && len(a.AddUsers)+len(a.DelUsers) > 0 {
 		return state.Plan{}, errors.New(`Conflicting options "members" with "addusers" and/or "delusers" can not be used together.`)
 	}
-	if len(without(a.AddUsers, a.DelUsers)) != len(a.AddUsers) {
+	if len(plans.Missing(a.AddUsers, a.DelUsers)) != len(a.AddUsers) {
 		return state.Plan{}, errors.New("Same user(s) can not be added and deleted simultaneously")
 	}
 	group, err := users.FindGroup(ctx, env.Env, a.Name)
@@ -119,11 +119,7 @@ func groupAbsent(ctx context.Context, env state.Env, a struct {
 		func(ctx context.Context) error { return users.Run(ctx, env.Env, a.Name, "groupdel") }), nil
 }
 
-func without(names, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(unwanted, name) })
-}
-
-func sameSet(a, b []string) bool { return len(without(a, b))+len(without(b, a)) == 0 }
+func sameSet(a, b []string) bool { return len(plans.Missing(a, b))+len(plans.Missing(b, a)) == 0 }
 
 func listed(changes *value.Dict) string {
 	var text strings.Builder

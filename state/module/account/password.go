@@ -44,14 +44,15 @@ func (e *edit) comparePassword() error {
 		return err
 	}
 	hash, err := e.wantedHash(shadow.Text("passwd"))
-	if hash != shadow.Text("passwd") {
-		e.changes.Set("passwd", redacted)
+	newHash := hash != shadow.Text("passwd")
+	if newHash {
+		e.notePassword(shadow.Text("passwd"), hash)
 		e.steps = append(e.steps, func(ctx context.Context) error { return users.SetHash(ctx, e.env.Env, e.Name, hash) })
 	}
 	chage := []string{"chage"}
 	for i, wanted := range e.agings() {
 		aging := users.Agings()[i]
-		if wanted != nil && (shadow.Get(aging.Key) != *wanted || i == 0 && e.changes.Has("passwd")) {
+		if wanted != nil && (shadow.Get(aging.Key) != *wanted || i == 0 && newHash) {
 			e.changes.Set(aging.Argument, *wanted)
 			chage = append(chage, aging.Flag, strconv.Itoa(*wanted))
 		}
@@ -60,6 +61,18 @@ func (e *edit) comparePassword() error {
 		e.steps = append(e.steps, func(ctx context.Context) error { return users.Run(ctx, e.env.Env, e.Name, chage...) })
 	}
 	return err
+}
+
+// notePassword names the argument that the change of a password's field is due to.
+func (e *edit) notePassword(before, after string) {
+	switch {
+	case e.PasswordLock != nil && strings.TrimLeft(before, "!") == strings.TrimLeft(after, "!"):
+		e.changes.Set("password_lock", *e.PasswordLock)
+	case e.EmptyPassword:
+		e.changes.Set("empty_password", true)
+	default:
+		e.changes.Set("passwd", redacted)
+	}
 }
 
 // wantedHash returns what the password's field in /etc/shadow should hold.

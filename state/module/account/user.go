@@ -15,6 +15,7 @@ import (
 	"natron/internal/system/users"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/module/plans"
 )
 
 type userArgs struct {
@@ -46,7 +47,9 @@ func userPresent(ctx context.Context, env state.Env, a userArgs) (state.Plan, er
 	if user == nil {
 		return e.planCreation()
 	}
-	if err := errors.Join(e.compareIDs(ctx, user), e.compareGroups(ctx, user), e.compareEntry(user), e.comparePassword()); err != nil {
+	err = errors.Join(e.compareIDs(ctx, user), e.compareGroups(ctx, user))
+	e.compareEntry(user)
+	if err = errors.Join(err, e.comparePassword(), e.compareComment(user)); err != nil {
 		return state.Plan{}, err
 	}
 	if e.changes.Len() == 0 {
@@ -61,7 +64,7 @@ func (e *edit) resolveGroups(ctx context.Context) {
 		_, err := accounts.Of(e.env.Env).Group(ctx, name)
 		return err != nil
 	}
-	e.missing = without(e.Groups, slices.DeleteFunc(slices.Clone(e.Groups), isMissing))
+	e.missing = plans.Missing(e.Groups, slices.DeleteFunc(slices.Clone(e.Groups), isMissing))
 	_, hasList := value.Items(e.env.Declared.Get("groups"))
 	e.Groups = append(e.Groups, slices.DeleteFunc(e.OptionalGroups, isMissing)...)
 	e.RemoveGroups = e.RemoveGroups && (hasList || len(e.Groups) > 0)
@@ -119,24 +122,27 @@ func (e *edit) compareGroups(ctx context.Context, user *accounts.User) error {
 		gid, _ := directory.GID(ctx, e.GID) // usermod names a group that is missing
 		primary = directory.GroupName(ctx, gid)
 	}
-	toJoin := without(e.Groups, append(local, primary))
+	toJoin := plans.Missing(e.Groups, append(local, primary))
 	if len(toJoin) > 0 { // the user may be a member through LDAP
 		var all []string
 		all, err = users.GroupNames(ctx, e.env.Env, *user)
-		toJoin = without(toJoin, without(all, []string{directory.GroupName(ctx, user.GID)}))
+		toJoin = plans.Missing(toJoin, plans.Missing(all, []string{directory.GroupName(ctx, user.GID)}))
+	}
+	if old := directory.GroupName(ctx, user.GID); old == user.Name && old != primary && !e.RemoveGroups {
+		toJoin = append(toJoin, old) // as in Salt, a user stays in the group of the same name
 	}
 	var toLeave []string
 	if e.RemoveGroups {
-		toLeave = without(local, append([]string{primary, user.Name}, e.Groups...))
+		toLeave = plans.Missing(local, append([]string{primary, user.Name}, e.Groups...))
 	}
 	if len(toJoin)+len(toLeave) > 0 {
-		wanted := slices.Compact(slices.Sorted(slices.Values(append(without(local, toLeave), toJoin...))))
+		wanted := slices.Compact(slices.Sorted(slices.Values(append(plans.Missing(local, toLeave), toJoin...))))
 		e.modify("groups", value.ListFrom(wanted), "-G", strings.Join(wanted, ","))
 	}
 	return err
 }
 
-func (e *edit) compareEntry(user *accounts.User) error {
+func (e *edit) compareEntry(user *accounts.User) {
 	if e.Home != "" && e.Home != user.Home {
 		e.modify("home", e.Home, "-d", e.Home)
 	}
@@ -148,6 +154,9 @@ func (e *edit) compareEntry(user *accounts.User) error {
 	if e.Shell != "" && e.Shell != user.Shell {
 		e.modify("shell", e.Shell, "-s", e.Shell)
 	}
+}
+
+func (e *edit) compareComment(user *accounts.User) error {
 	comment, fields, err := e.Over(user.Gecos)
 	if fields.Len() > 0 {
 		e.changes.Update(fields)

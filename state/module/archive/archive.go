@@ -21,7 +21,7 @@ import (
 
 // Functions returns the archive family.
 func Functions() []state.Function {
-	return []state.Function{state.Define("archive.extracted", "Unpack a tar or zip archive, unless all of its files are there.", extracted)}
+	return []state.Function{state.Define("archive.extracted", "Unpack a tar, zip or rar archive, unless all of its files are there.", extracted)}
 }
 
 type extractedArgs struct {
@@ -29,7 +29,7 @@ type extractedArgs struct {
 	Source value.Value `arg:"source,required" doc:"The archive's URL or path, or a list of which the first that exists is used."`
 	source.Options
 	file.Owner
-	Format             string       `arg:"archive_format" doc:"tar or zip; by default it goes by the source's suffix."`
+	Format             string       `arg:"archive_format" doc:"tar, zip or rar; by default it goes by the source's suffix."`
 	Flags              string       `arg:"options" doc:"Options of tar or unzip, such as --strip-components=1."`
 	SourceHashUpdate   bool         `arg:"source_hash_update" doc:"Unpack again whenever the archive changes."`
 	SkipListVerify     bool         `arg:"skip_files_list_verify" doc:"Look for no files if this very archive was unpacked last."`
@@ -38,12 +38,12 @@ type extractedArgs struct {
 	Clean              bool         `arg:"clean" doc:"Before unpacking, remove the archive's top-level files and folders."`
 	CleanParent        bool         `arg:"clean_parent" doc:"Before unpacking, remove the whole folder."`
 	IfMissing          string       `arg:"if_missing" doc:"Do nothing if this path exists."`
-	TrimOutput         value.Value  `arg:"trim_output" doc:"How many of the unpacked names to report; True for 100."`
+	TrimOutput         unpack.Trim  `arg:"trim_output" doc:"How many of the unpacked names to report; True for 100."`
 	ExtractPerms       bool         `arg:"extract_perms" default:"true" doc:"False ignores the modes in a zip archive."`
 	EnforceToplevel    bool         `arg:"enforce_toplevel" default:"true" doc:"Refuse an archive that has more than one folder at its top."`
 	EnforceOwnershipOn string       `arg:"enforce_ownership_on" doc:"The path that user and group apply to; by default the archive's top-level ones."`
 	KeepSource         bool         `arg:"keep_source|keep" default:"true" doc:"False removes the archive from the cache afterwards."`
-	Password           string       `arg:"password" doc:"The password of a zip archive."`
+	Password           string       `arg:"password" doc:"The password of a zip or rar archive."`
 	_                  args.Ignored `arg:"use_cmd_unzip|list_options"`
 }
 
@@ -126,7 +126,7 @@ func (x *extraction) configure() error {
 	address, _, _ := strings.Cut(x.content.URL, "?")
 	x.archive.Format = cmp.Or(strings.ToLower(x.Format), unpack.GuessFormat(address))
 	if x.archive.Format == "" {
-		return errors.New("Could not guess archive_format from the value of the 'source' argument. Please set this archive_format to one of the following: tar, zip")
+		return errors.New("Could not guess archive_format from the value of the 'source' argument. Please set this archive_format to one of the following: tar, zip, rar")
 	}
 	x.archive.Password = x.Password
 	x.options.DefaultModes = x.archive.Format == "zip" && !x.ExtractPerms

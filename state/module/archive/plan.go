@@ -57,7 +57,7 @@ func (x *extraction) fetch(ctx context.Context) (err error) {
 		return err
 	}
 	expanded, err := x.archive.Expand(x.env.Config.CachePath("archives"))
-	if expanded != x.archive {
+	if expanded.Path != x.archive.Path {
 		x.archive = expanded
 		x.env.Job.Defer(func() error { return os.Remove(expanded.Path) })
 	}
@@ -109,14 +109,10 @@ func (x *extraction) trimmed(entries []unpack.Entry) (names *value.List, limit v
 			all[i] = entry.Name
 		}
 	}
-	count, _ := x.TrimOutput.(int)
-	if x.TrimOutput == true {
-		count = 100
-	}
-	if count <= 0 {
+	if x.TrimOutput == 0 {
 		return value.ListFrom(all), false
 	}
-	return value.ListFrom(all[:min(count, len(all))]), count
+	return value.ListFrom(x.TrimOutput.Of(all)), int(x.TrimOutput)
 }
 
 func (x *extraction) preview() state.Result {

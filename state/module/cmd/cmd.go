@@ -151,15 +151,13 @@ func parseReport(output string) (report *value.Dict, rest string, err error) {
 	}
 	cut := strings.LastIndexByte(output, '\n')
 	pairs, err := process.Split(output[cut+1:])
-	report = &value.Dict{}
+	report, wellFormed := &value.Dict{}, err == nil
 	for _, pair := range pairs {
 		key, text, ok := strings.Cut(pair, "=")
-		if !ok {
-			err = errors.ErrUnsupported
-		}
+		wellFormed = wellFormed && ok
 		report.Set(key, text)
 	}
-	if err != nil {
+	if !wellFormed {
 		return nil, "", errors.New("Failed parsing script output! Stdout must be JSON or a line of name=value pairs.")
 	}
 	return report, output[:max(cut, 0)], nil

@@ -2,17 +2,14 @@
 package cron
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"natron/internal/args"
-	"natron/internal/diff"
 	"natron/internal/system/crontab"
 	"natron/internal/value"
 	"natron/state"
-	"natron/state/source"
 )
 
 // Functions returns the cron states.
@@ -95,30 +92,4 @@ func (a entryArgs) plan(ctx context.Context, env state.Env, kind string, edit fu
 	changes := value.DictOf(a.User, name)
 	return state.Change(state.Would(changes, "%s is set to be %s", subject, outcome), state.Done(changes, "%s %s", subject, done),
 		func(ctx context.Context) error { return crontab.Write(ctx, env.Env, a.User, table.String()) }), err
-}
-
-func file(ctx context.Context, env state.Env, a struct {
-	Name     string `arg:"name" doc:"The source of the crontab."`
-	User     string `arg:"user" default:"root" doc:"Whose crontab it is."`
-	Template string `arg:"template" doc:"The engine to render the source with."`
-	source.Options
-	source.Variables
-	_ args.Unsupported `arg:"backup"`
-}) (state.Plan, error) {
-	content, err := source.Find(ctx, env.Env, a.Name, a.Options, a.Name)
-	if err == nil {
-		content, err = content.Render(ctx, env.Env, a.Template, a.Over(value.NewDict(0)))
-	}
-	if err != nil {
-		return state.Plan{}, err
-	}
-	text, err := content.Read(ctx)
-	text = strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n") + "\n"
-	old, readErr := crontab.Read(ctx, env.Env, a.User)
-	if err = cmp.Or(err, readErr); err != nil || old == text {
-		return state.Unchanged("Crontab for user %s is in the correct state", a.User), err
-	}
-	changes := value.DictOf("diff", diff.Unified(old, text))
-	return state.Change(state.Would(changes, "Crontab for user %s is set to be updated", a.User), state.Done(changes, "Crontab for user %s was updated", a.User),
-		func(ctx context.Context) error { return crontab.Write(ctx, env.Env, a.User, text) }), nil
 }

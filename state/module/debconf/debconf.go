@@ -45,11 +45,7 @@ func setFile(ctx context.Context, env state.Env, a struct {
 	Template string `arg:"template" doc:"The engine to render it with."`
 	source.Variables
 }) (state.Plan, error) {
-	content, err := source.Load(ctx, env.Env, a.Source, a.Template, a.Over(value.NewDict(0)))
-	if err != nil {
-		return state.Plan{}, err
-	}
-	text, err := content.Read(ctx)
+	text, err := source.ReadText(ctx, env.Env, a.Source, a.Template, a.Over(nil))
 	if err != nil {
 		return state.Plan{}, err
 	}

@@ -35,7 +35,7 @@ func requiredPaths(ctx context.Context, env state.Env, folder string) (kept, err
 	keep := kept{}
 	for _, chunk := range env.Chunks {
 		name, id := chunk.Text("name"), chunk.Text("__id__")
-		required := names[name] || names[id] || globs.match(name) || globs.match(id)
+		required := names[name] || names[id] || globs.Match(name) || globs.Match(id)
 		if !required || !filepath.IsAbs(name) || !files.Within(name, folder) {
 			continue
 		}
@@ -56,7 +56,7 @@ func requiredPaths(ctx context.Context, env state.Env, folder string) (kept, err
 	return keep, nil
 }
 
-func requiredNames(requisites value.Value) (names map[string]bool, globs patterns) {
+func requiredNames(requisites value.Value) (names map[string]bool, globs source.Patterns) {
 	names = map[string]bool{}
 	items, _ := value.Items(requisites)
 	for _, item := range items {
@@ -72,7 +72,7 @@ func requiredNames(requisites value.Value) (names map[string]bool, globs pattern
 }
 
 // strays returns what a clean removes from a folder: the topmost paths, and all of them.
-func (k kept) strays(root string, exclude patterns) (topmost, all []string, err error) {
+func (k kept) strays(root string, exclude source.Patterns) (topmost, all []string, err error) {
 	root = filepath.Clean(root)
 	if err := files.CheckCleanable(root); err != nil || k[root] || !files.IsDir(root) {
 		return nil, nil, err
@@ -85,7 +85,7 @@ func (k kept) strays(root string, exclude patterns) (topmost, all []string, err 
 		for _, entry := range entries {
 			path := filepath.Join(folder, entry.Name())
 			whole, spared := k[path]
-			goes, before := !spared && !exclude.match(path[len(root)+1:]), len(topmost)
+			goes, before := !spared && !exclude.Match(path[len(root)+1:]), len(topmost)
 			if entry.IsDir() && !whole {
 				inside, err := visit(path)
 				if err != nil {

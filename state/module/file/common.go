@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"natron/internal/args"
-	"natron/internal/glob"
-	"natron/internal/pyre"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
 	"natron/internal/value"
@@ -130,39 +128,6 @@ func ensureParent(env state.Env, path string, makeDirs bool, perms files.Perms, 
 		return errors.New(complaint)
 	}
 	return nil
-}
-
-// patterns are globs, or regular expressions after E@.
-type patterns []func(path string) bool
-
-func (p *patterns) UnmarshalArg(v value.Value) error {
-	for _, pattern := range value.Strings(v) {
-		expression, isRegexp := strings.CutPrefix(pattern, "E@")
-		if !isRegexp {
-			if pattern != "" {
-				*p = append(*p, func(path string) bool { return glob.Match(pattern, path) })
-			}
-			continue
-		}
-		re, err := pyre.Compile(expression, 0)
-		if err != nil {
-			return err
-		}
-		*p = append(*p, func(path string) bool {
-			match, err := re.Search(path)
-			return match != nil || err != nil // in doubt, a file is kept
-		})
-	}
-	return nil
-}
-
-func (p patterns) match(path string) bool {
-	for _, matches := range p {
-		if matches(path) {
-			return true
-		}
-	}
-	return false
 }
 
 // fromData returns the pillar values or grains at some paths, joined by newlines if there are several.

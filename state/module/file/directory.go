@@ -14,6 +14,7 @@ import (
 	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/source"
 )
 
 type directoryArgs struct {
@@ -26,7 +27,7 @@ type directoryArgs struct {
 	MaxDepth       *int             `arg:"max_depth" doc:"How many levels down recurse goes."`
 	MakeDirs       bool             `arg:"makedirs" doc:"Make missing parent folders."`
 	Clean          bool             `arg:"clean" doc:"Remove whatever no required file state manages."`
-	ExcludePat     patterns         `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, that clean spares."`
+	ExcludePat     source.Patterns  `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, that clean spares."`
 	FollowSymlinks bool             `arg:"follow_symlinks" doc:"Change what a link leads to, not the link."`
 	Force          bool             `arg:"force" doc:"Replace a file or link that is in the way."`
 	BackupName     string           `arg:"backupname" doc:"Where to move a file or link that is in the way."`
@@ -131,18 +132,22 @@ func (p *folderPlan) planNew(obstacle files.Info, obstructed bool) (state.Plan, 
 		preview.Changes.Set("forced", kind+" would be forcibly replaced")
 		done.Changes.Set("forced", kind+" was forcibly replaced")
 	}
-	return state.Change(preview, done, func(context.Context) error {
+	return state.Plan{Preview: preview, Apply: func(context.Context) (state.Result, error) {
 		err := p.ownerErr
 		if err == nil && obstructed {
 			err = clearAway(p.env, p.path, p.BackupName)
-		} else if err == nil {
-			err = ensureParent(p.env, p.path, p.MakeDirs, p.perms, "No directory to create "+p.path+" in")
 		}
 		if err != nil {
-			return err
+			return state.Result{}, err
 		}
-		return files.Mkdir(p.env.Env, p.path, p.perms)
-	}), nil
+		if err := ensureParent(p.env, p.path, p.MakeDirs, p.perms, "No directory to create "+p.path+" in"); err != nil {
+			return done, err // Salt reports the folder that it could not make
+		}
+		if err := files.Mkdir(p.env.Env, p.path, p.perms); err != nil {
+			return state.Result{}, err
+		}
+		return done, nil
+	}}, nil
 }
 
 // clearAway moves what is at a path to backup, or removes it if that is "".

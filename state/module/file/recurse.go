@@ -27,11 +27,10 @@ type recurseArgs struct {
 	Mode     value.Value   `arg:"mode" doc:"An error; use file_mode and dir_mode."`
 	Template source.Engine `arg:"template" doc:"The engine that renders each file."`
 	source.Variables
-	Clean          bool         `arg:"clean" doc:"Remove whatever is not in the source and no required file state manages."`
-	Replace        bool         `arg:"replace" default:"true" doc:"False leaves the content of existing files alone."`
-	IncludeEmpty   bool         `arg:"include_empty" doc:"Copy empty folders too."`
-	IncludePat     patterns     `arg:"include_pat" doc:"Globs, or regular expressions after E@, of the only paths to copy."`
-	ExcludePat     patterns     `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, of paths to neither copy nor clean."`
+	Clean        bool `arg:"clean" doc:"Remove whatever is not in the source and no required file state manages."`
+	Replace      bool `arg:"replace" default:"true" doc:"False leaves the content of existing files alone."`
+	IncludeEmpty bool `arg:"include_empty" doc:"Copy empty folders too."`
+	source.Filter
 	MaxDepth       *int         `arg:"maxdepth" doc:"How many levels of folders to copy."`
 	KeepSymlinks   bool         `arg:"keep_symlinks" doc:"Copy links as links."`
 	ForceSymlinks  bool         `arg:"force_symlinks" doc:"Replace what is in a link's way."`
@@ -74,14 +73,17 @@ func isServedFolder(ctx context.Context, env *job.Env, saltenv, folder string) b
 }
 
 func (a *recurseArgs) filter(tree *servedTree, entries []job.Entry) *servedTree {
+	isLink := map[string]bool{}
 	for _, entry := range entries {
-		path := strings.TrimPrefix(entry.Path, tree.root+"/")
-		inLink := slices.ContainsFunc(tree.links, func(link job.Entry) bool { return strings.HasPrefix(path, link.Path+"/") })
+		path, inLink := strings.TrimPrefix(entry.Path, tree.root+"/"), false
+		for parent := filepath.Dir(path); len(isLink) > 0 && parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+			inLink = inLink || isLink[parent]
+		}
 		switch {
 		case inLink, entry.Path == tree.root, !filepath.IsLocal(path), a.MaxDepth != nil && strings.Count(path, "/") > *a.MaxDepth:
-		case len(a.IncludePat) > 0 && !a.IncludePat.match(path), a.ExcludePat.match(path):
+		case !a.Takes(path):
 		case entry.Link != "" && a.KeepSymlinks:
-			tree.links = append(tree.links, job.Entry{Path: path, Link: entry.Link})
+			tree.links, isLink[path] = append(tree.links, job.Entry{Path: path, Link: entry.Link}), true
 		case !entry.Dir:
 			tree.files, tree.folders = append(tree.files, path), append(tree.folders, filepath.Dir(path))
 		case a.IncludeEmpty:

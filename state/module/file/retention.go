@@ -20,10 +20,10 @@ import (
 )
 
 type retentionArgs struct {
-	Name   string           `arg:"name,required" doc:"The folder."`
-	Retain *value.Dict      `arg:"retain,required" doc:"How many, or all, to keep of most_recent and first_of_hour, _day, _week, _month and _year."`
-	Format string           `arg:"strptime_format" doc:"How a name gives its time, with %Y %m %d %H %M %S; by default the time is the file's."`
-	_      args.Unsupported `arg:"timezone"`
+	Name   string      `arg:"name,required" doc:"The folder."`
+	Retain *value.Dict `arg:"retain,required" doc:"How many, or all, to keep of most_recent and first_of_hour, _day, _week, _month and _year."`
+	Format string      `arg:"strptime_format" doc:"How a name gives its time, with %Y %m %d %H %M %S; by default the time is the file's."`
+	Zone   string      `arg:"timezone" doc:"The time zone, such as UTC, in which files' times are counted; the minion's by default."`
 }
 
 type backupFile struct {
@@ -67,15 +67,19 @@ func descending(names []string) *value.List {
 
 // list returns the backups newest first, and the names that give no time.
 func (a *retentionArgs) list(folder string) (backups []backupFile, ignored []string, err error) {
+	if a.Zone == "" || a.Zone == "None" { // as Salt's manual spells it
+		a.Zone = "Local"
+	}
+	zone, zoneErr := time.LoadLocation(a.Zone)
 	pattern, err := a.pattern()
-	if err != nil {
+	if err = cmp.Or(err, zoneErr); err != nil {
 		return nil, nil, err
 	}
 	entries, err := os.ReadDir(folder)
 	ignored = []string{".", ".."}
 	for _, entry := range entries {
 		info, found := files.Lstat(filepath.Join(folder, entry.Name()))
-		stamp := time.Unix(info.Mtim.Unix())
+		stamp := time.Unix(info.Mtim.Unix()).In(zone)
 		if a.Format != "" {
 			stamp, found = timeInName(pattern, entry.Name())
 		}

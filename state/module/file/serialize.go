@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"natron/internal/args"
+	"natron/internal/charset"
 	"natron/internal/digest"
 	"natron/internal/serialize"
 	"natron/internal/system/files"
@@ -17,13 +17,13 @@ import (
 )
 
 type serializeArgs struct {
-	Name           string           `arg:"name,required" doc:"The file."`
-	Dataset        value.Value      `arg:"dataset" doc:"The data."`
-	DatasetPillar  string           `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
-	Serializer     string           `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
-	SerializerOpts *value.Dict      `arg:"serializer_opts" doc:"Options of the format, such as indent."`
-	MergeIfExists  bool             `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
-	_              args.Unsupported `arg:"deserializer_opts"`
+	Name             string      `arg:"name,required" doc:"The file."`
+	Dataset          value.Value `arg:"dataset" doc:"The data."`
+	DatasetPillar    string      `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
+	Serializer       string      `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
+	SerializerOpts   *value.Dict `arg:"serializer_opts" doc:"Options of the format, such as indent."`
+	MergeIfExists    bool        `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
+	DeserializerOpts *value.Dict `arg:"deserializer_opts" doc:"For merge_if_exists, the encoding of the old file, if it is not that of the new one."`
 	writing
 	encoded
 }
@@ -44,7 +44,7 @@ func serializeData(ctx context.Context, env state.Env, a serializeArgs) (state.P
 	var difference *value.Dict
 	text, format := "", strings.ToLower(a.Serializer)
 	if a.MergeIfExists && t.exists {
-		if text, data, difference, err = mergeInto(path, format, data); err != nil {
+		if text, data, difference, err = a.mergeInto(path, format, data); err != nil {
 			return plan, fmt.Errorf("Failed to deserialize existing data: %w", err)
 		}
 	}
@@ -90,9 +90,20 @@ func (a *serializeArgs) dataset(ctx context.Context, env state.Env) (value.Value
 	return a.Dataset, nil
 }
 
+func (a *serializeArgs) oldText(path string) (string, error) {
+	for option := range a.DeserializerOpts.Without("encoding").Named() {
+		return "", fmt.Errorf("the deserializer option '%s' is not supported by Natron", option)
+	}
+	text, err := files.ReadText(path)
+	if encoding := cmp.Or(a.DeserializerOpts.Text("encoding"), a.Encoding); err == nil && encoding != "" {
+		return charset.Decode(text, encoding)
+	}
+	return text, err
+}
+
 // mergeInto lays data over a file's. The difference is nil unless both are dicts.
-func mergeInto(path, format string, data value.Value) (text string, merged value.Value, difference *value.Dict, err error) {
-	if text, err = files.ReadText(path); err != nil {
+func (a *serializeArgs) mergeInto(path, format string, data value.Value) (text string, merged value.Value, difference *value.Dict, err error) {
+	if text, err = a.oldText(path); err != nil {
 		return "", nil, nil, err
 	}
 	existing, err := serialize.Load(format, text)

@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"natron/internal/args"
 	"natron/internal/pyre"
 	"natron/internal/system/files"
 	"natron/internal/value"
@@ -19,18 +17,18 @@ import (
 )
 
 type tidiedArgs struct {
-	Name           string           `arg:"name,required" doc:"The folder."`
-	Age            *int             `arg:"age" doc:"Remove what is at least this many days old."`
-	Size           *byteSize        `arg:"size" doc:"Remove what is at least this large, such as 10M."`
-	Matches        []prefixPattern  `arg:"matches" doc:"Regular expressions for the start of the names to remove."`
-	Exclude        []prefixPattern  `arg:"exclude" doc:"Regular expressions for the start of the names to spare."`
-	RemoveDirs     bool             `arg:"rmdirs" doc:"Remove folders too, once they are empty."`
-	RemoveLinks    bool             `arg:"rmlinks" default:"true" doc:"Remove symbolic links too."`
-	FullPathMatch  bool             `arg:"full_path_match" doc:"Match whole paths, not names."`
-	TimeComparison string           `arg:"time_comparison" default:"atime" doc:"atime, mtime or ctime."`
-	Operator       string           `arg:"age_size_logical_operator" default:"OR" doc:"AND or OR: how age and size combine."`
-	Only           string           `arg:"age_size_only" doc:"age or size: the only one to go by."`
-	_              args.Unsupported `arg:"followlinks"`
+	Name           string          `arg:"name,required" doc:"The folder."`
+	Age            *int            `arg:"age" doc:"Remove what is at least this many days old."`
+	Size           *byteSize       `arg:"size" doc:"Remove what is at least this large, such as 10M."`
+	Matches        []prefixPattern `arg:"matches" doc:"Regular expressions for the start of the names to remove."`
+	Exclude        []prefixPattern `arg:"exclude" doc:"Regular expressions for the start of the names to spare."`
+	RemoveDirs     bool            `arg:"rmdirs" doc:"Remove folders too, once they are empty."`
+	RemoveLinks    bool            `arg:"rmlinks" default:"true" doc:"Remove symbolic links too."`
+	FullPathMatch  bool            `arg:"full_path_match" doc:"Match whole paths, not names."`
+	TimeComparison string          `arg:"time_comparison" default:"atime" doc:"atime, mtime or ctime."`
+	Operator       string          `arg:"age_size_logical_operator" default:"OR" doc:"AND or OR: how age and size combine."`
+	Only           string          `arg:"age_size_only" doc:"age or size: the only one to go by."`
+	FollowLinks    bool            `arg:"followlinks" doc:"Also tidy the folders that links lead to."`
 }
 
 type prefixPattern struct{ *pyre.Regexp }
@@ -68,48 +66,14 @@ func tidied(ctx context.Context, env state.Env, a tidiedArgs) (state.Plan, error
 			return state.Plan{}, err
 		}
 	}
-	doomed, _, err := sweep(root, a.selects)
+	search := files.Sweep{Selects: a.selects, FollowLinks: a.FollowLinks}
+	doomed, _, err := search.Below(root)
 	if len(doomed) == 0 {
 		return state.Unchanged("Nothing to remove from directory %s", root), err
 	}
 	changes := value.DictOf("removed", value.ListFrom(doomed))
 	return state.Change(state.Would(changes, "%s is set for tidy", root), state.Done(changes, "Removed %d files or directories from directory %s", len(doomed), root),
-		func(context.Context) error { return removeSwept(doomed) }), err
-}
-
-// sweep returns, deepest first, the paths below a folder that are selected, and whether that is all
-// of them. A folder counts only if all that is in it does. It stays on one file system.
-func sweep(folder string, selects func(path string, info *files.Info) bool) (doomed []string, emptied bool, err error) {
-	entries, err := os.ReadDir(folder)
-	here, _ := files.Stat(folder)
-	var leaves, folders []string
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		info, found := files.Lstat(path)
-		selected := found && selects(path, &info) // before reading a folder changes its times
-		if info.IsDir() && info.Dev == here.Dev {
-			below, allBelow, _ := sweep(path, selects) // a folder that cannot be read stays
-			if doomed = append(doomed, below...); selected && allBelow {
-				folders = append(folders, path)
-			}
-		} else if selected && !info.IsDir() {
-			leaves = append(leaves, path)
-		}
-	}
-	return slices.Concat(doomed, leaves, folders), err == nil && len(leaves)+len(folders) == len(entries), err
-}
-
-func removeSwept(paths []string) error {
-	for _, path := range paths {
-		remove := files.RemoveAll
-		if info, _ := files.Lstat(path); info.IsDir() {
-			remove = files.Rmdir
-		}
-		if err := remove(path); err != nil {
-			return err
-		}
-	}
-	return nil
+		func(context.Context) error { return files.RemoveSwept(doomed) }), err
 }
 
 func (a *tidiedArgs) selects(path string, info *files.Info) bool {
@@ -165,7 +129,8 @@ func pruned(ctx context.Context, env state.Env, a prunedArgs) (state.Plan, error
 	}
 	recursive := a.Recurse || a.IgnoreErrors
 	old := func(info *files.Info) bool { return daysSince(info.Mtim.Sec) >= a.OlderThan }
-	doomed, emptied, err := sweep(root, func(_ string, info *files.Info) bool { return recursive && info.IsDir() && old(info) })
+	search := files.Sweep{Selects: func(_ string, info *files.Info) bool { return recursive && info.IsDir() && old(info) }}
+	doomed, emptied, err := search.Below(root)
 	if emptied && old(&info) {
 		doomed, err = append(doomed, root), files.CheckRemovable(root)
 	} else if !emptied && !a.IgnoreErrors && a.OlderThan == 0 {
@@ -178,5 +143,5 @@ func pruned(ctx context.Context, env state.Env, a prunedArgs) (state.Plan, error
 	if recursive {
 		done = state.Done(value.DictOf("deleted", value.ListFrom(slices.Sorted(slices.Values(doomed)))), "Recursively removed empty directories under %s", root)
 	}
-	return state.Change(state.Would(done.Changes, "Directory %s is set for removal", root), done, func(context.Context) error { return removeSwept(doomed) }), err
+	return state.Change(state.Would(done.Changes, "Directory %s is set for removal", root), done, func(context.Context) error { return files.RemoveSwept(doomed) }), err
 }

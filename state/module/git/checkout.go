@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/argv"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/gitclient"
@@ -86,7 +87,7 @@ func (a *detachedArgs) checkOut(ctx context.Context, w *work, head string) error
 	if strings.HasPrefix(goal, a.Rev) {
 		shown = a.Rev
 	}
-	if err := w.do(ctx, "Commit ID "+shown+" was checked out at "+w.Dir, slices.Concat([]string{"checkout", "--detach"}, when(a.ForceCheckout, "--force"), []string{goal})...); err != nil {
+	if err := w.do(ctx, "Commit ID "+shown+" was checked out at "+w.Dir, slices.Concat([]string{"checkout", "--detach"}, argv.When(a.ForceCheckout, "--force"), []string{goal})...); err != nil {
 		return err
 	}
 	w.changes.Set("HEAD", oldAndNew(head, goal))
@@ -104,8 +105,8 @@ func cloned(ctx context.Context, env state.Env, a clonedArgs) (state.Plan, error
 		return state.Plan{}, err
 	}
 	if !w.IsRepository() {
-		detail := strings.Join(when(a.Branch != "", " with branch '", a.Branch, "'"), "")
-		plan, err := w.planClone(false, detail, fixed(when(a.Branch != "", "--branch", a.Branch)...), func(context.Context) error { return nil })
+		detail := strings.Join(argv.When(a.Branch != "", " with branch '", a.Branch, "'"), "")
+		plan, err := w.planClone(false, detail, fixed(argv.When(a.Branch != "", "--branch", a.Branch)...), func(context.Context) error { return nil })
 		plan.Preview.Comment = w.shownURL + " would be cloned to " + w.Dir + detail
 		return plan, err
 	}
@@ -122,12 +123,10 @@ func cloned(ctx context.Context, env state.Env, a clonedArgs) (state.Plan, error
 }
 
 type presentArgs struct {
-	Name           string `arg:"name,required" doc:"The folder."`
-	Force          bool   `arg:"force" doc:"Empty a folder that is not a repository."`
-	Bare           bool   `arg:"bare" default:"true" doc:"Make a repository without a checkout."`
-	Template       string `arg:"template" doc:"A folder of templates for the new repository."`
-	SeparateGitDir string `arg:"separate_git_dir" doc:"Where to keep the repository, apart from the checkout."`
-	Shared         string `arg:"shared" doc:"Who may write to it, as for git init --shared."`
+	Name  string `arg:"name,required" doc:"The folder."`
+	Force bool   `arg:"force" doc:"Empty a folder that is not a repository."`
+	Bare  bool   `arg:"bare" default:"true" doc:"Make a repository without a checkout."`
+	gitclient.Layout
 	gitclient.Local
 }
 
@@ -140,21 +139,19 @@ func present(_ context.Context, env state.Env, a presentArgs) (state.Plan, error
 		return state.Unchanged(""), nil
 	}
 	entries, err := occupants(a.Name, a.Force, "force")
-	changes, kind := value.DictOf("new", a.Name), strings.Join(when(a.Bare, "bare "), "")
+	changes, kind := value.DictOf("new", a.Name), strings.Join(argv.When(a.Bare, "bare "), "")
 	preview := state.Would(changes, "New %srepository would be created", kind)
 	if len(entries) > 0 {
 		changes.Set("forced init", true)
 		preview.Comment = fmt.Sprintf("Target directory %s exists. Since force=True, the contents of %[1]s would be deleted, and a %srepository would be initialized in its place.", a.Name, kind)
 	}
 	notes := slices.Concat([]string{"Initialized " + kind + "repository in " + a.Name},
-		when(a.Template != "", "Template directory set to "+a.Template), when(a.SeparateGitDir != "", "Gitdir set to "+a.SeparateGitDir))
-	words := slices.Concat([]string{"init"}, when(a.Bare, "--bare"), when(a.Template != "", "--template="+a.Template),
-		when(a.SeparateGitDir != "", "--separate-git-dir="+a.SeparateGitDir), when(a.Shared != "", "--shared="+strings.ToLower(a.Shared)), []string{a.Name})
+		argv.When(a.Template != "", "Template directory set to "+a.Template), argv.When(a.SeparateGitDir != "", "Gitdir set to "+a.SeparateGitDir))
 	return state.Change(preview, state.Done(changes, "%s", sentences(notes)), func(ctx context.Context) error {
 		if err := removeAll(a.Name, entries); err != nil {
 			return err
 		}
-		_, err := repo.Outside().Exec(ctx, words...)
+		_, err := repo.Outside().Exec(ctx, append(a.Init(a.Bare), a.Name)...)
 		return err
 	}), err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/argv"
 	"natron/internal/value"
 	"natron/state"
 	"natron/state/gitclient"
@@ -51,7 +52,7 @@ func configSet(ctx context.Context, env state.Env, a setArgs) (state.Plan, error
 	if a.Value != nil {
 		wanted, shown = []string{*a.Value}, "'"+*a.Value+"'"
 	}
-	key, current := strings.Join(when(a.Global, "Global key "), "")+"'"+a.Name+"'", repo.Values(ctx, a.Name)
+	key, current := strings.Join(argv.When(a.Global, "Global key "), "")+"'"+a.Name+"'", repo.Values(ctx, a.Name)
 	if slices.Equal(current, wanted) {
 		return state.Unchanged("%s is already set to %s", key, shown), nil
 	}

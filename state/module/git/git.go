@@ -180,11 +180,3 @@ func (w *work) updateSubmodules(ctx context.Context, wanted bool, note string) e
 	}
 	return w.do(ctx, note, "submodule", "update", "--init", "--recursive")
 }
-
-// when returns the words if the condition holds.
-func when(condition bool, words ...string) []string {
-	if condition {
-		return words
-	}
-	return nil
-}

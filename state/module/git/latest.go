@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"natron/internal/argv"
 	"natron/internal/value"
 	"natron/state"
 )
@@ -56,7 +57,7 @@ func latest(ctx context.Context, env state.Env, a latestArgs) (state.Plan, error
 	}
 	f := &follower{latestArgs: &a, work: w}
 	if !w.IsRepository() {
-		detail := slices.Concat(when(a.Mirror, " as mirror"), when(a.Bare, " as bare repository"), []string{""})[0]
+		detail := slices.Concat(argv.When(a.Mirror, " as mirror"), argv.When(a.Bare, " as bare repository"), []string{""})[0]
 		return w.planClone(a.ForceClone, detail, f.cloneOptions, f.finishClone)
 	}
 	if err := f.resolve(ctx); err != nil {
@@ -98,8 +99,8 @@ func (f *follower) isGoal(id string) bool { return id != "" && strings.HasPrefix
 
 func (f *follower) cloneOptions(ctx context.Context) ([]string, error) {
 	return slices.Concat(
-		when(f.Mirror, "--mirror"), when(f.Bare, "--bare"), when(f.Remote != "origin", "--origin", f.Remote),
-		when(f.Depth > 0, "--depth", strconv.Itoa(f.Depth)), when(f.Depth > 0 && f.Rev != "HEAD", "--branch", f.Rev),
+		argv.When(f.Mirror, "--mirror"), argv.When(f.Bare, "--bare"), argv.When(f.Remote != "origin", "--origin", f.Remote),
+		argv.When(f.Depth > 0, "--depth", strconv.Itoa(f.Depth)), argv.When(f.Depth > 0 && f.Rev != "HEAD", "--branch", f.Rev),
 	), f.resolve(ctx)
 }
 
@@ -166,10 +167,10 @@ func (f *follower) planBare(ctx context.Context) (state.Plan, error) {
 	if local.Get("HEAD") != f.goal {
 		changes = value.DictOf("revision", oldAndNew(local.Text("HEAD"), f.goal))
 	}
-	refspecs := slices.Concat(when(f.Mirror, "+refs/*:refs/*"), when(!f.Mirror, "refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"))
+	refspecs := slices.Concat(argv.When(f.Mirror, "+refs/*:refs/*"), argv.When(!f.Mirror, "refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"))
 	return state.Change(state.Would(changes, "Bare repository at %s would be fetched", f.Dir), state.Done(changes, "Bare repository at %s was fetched, resulting in updated refs", f.Dir),
 		func(ctx context.Context) error {
-			_, err := f.fetch(ctx, slices.Concat(when(f.ForceFetch, "--force"), []string{"--", f.url}, refspecs)...)
+			_, err := f.fetch(ctx, slices.Concat(argv.When(f.ForceFetch, "--force"), []string{"--", f.url}, refspecs)...)
 			return err
 		}), err
 }

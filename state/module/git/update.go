@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/argv"
 	"natron/internal/glob"
 	"natron/internal/value"
 	"natron/internal/web"
@@ -125,8 +126,8 @@ func (u *update) submodulesStale(ctx context.Context) bool {
 func (u *update) preview(ctx context.Context) state.Result {
 	changes := u.tagChanges()
 	actions := slices.Concat(
-		when(!u.rightURL, fmt.Sprintf("Remote '%s' would be changed from %s to %s", u.Remote, cmp.Or(web.Redact(u.oldURL), "None"), u.shownURL)),
-		when(!u.fetched, fmt.Sprintf("Remote '%s' would be fetched", u.Remote)))
+		argv.When(!u.rightURL, fmt.Sprintf("Remote '%s' would be changed from %s to %s", u.Remote, cmp.Or(web.Redact(u.oldURL), "None"), u.shownURL)),
+		argv.When(!u.fetched, fmt.Sprintf("Remote '%s' would be fetched", u.Remote)))
 	verb := "updated"
 	if u.fetched && (u.dirty || u.diverged(ctx)) {
 		verb = "hard-reset"
@@ -199,7 +200,7 @@ func (u *update) download(ctx context.Context) (err error) {
 		var changed bool
 		branches := fmt.Sprintf("refs/heads/%s:refs/remotes/%s/%[1]s", u.RefspecBranch, u.Remote)
 		tags := fmt.Sprintf("+refs/tags/%s:refs/tags/%[1]s", u.RefspecTag)
-		if changed, err = u.fetch(ctx, slices.Concat(when(u.ForceFetch, "--force"), []string{u.Remote}, when(u.FetchTags, branches, tags))...); changed {
+		if changed, err = u.fetch(ctx, slices.Concat(argv.When(u.ForceFetch, "--force"), []string{u.Remote}, argv.When(u.FetchTags, branches, tags))...); changed {
 			u.note("%s was fetched, resulting in updated refs", u.shownURL)
 		}
 	}
@@ -214,7 +215,7 @@ func (u *update) download(ctx context.Context) (err error) {
 }
 
 func (u *update) switchBranch(ctx context.Context) error {
-	checkout := append([]string{"checkout"}, when(u.ForceCheckout, "--force")...)
+	checkout := append([]string{"checkout"}, argv.When(u.ForceCheckout, "--force")...)
 	if u.newBranch {
 		return u.do(ctx, fmt.Sprintf("New branch '%s' was checked out, with %s as a starting point", u.LocalBranch, u.place), append(checkout, "-b", u.LocalBranch, cmp.Or(u.upstream, u.goal), "--")...)
 	} else if u.switching {

@@ -72,15 +72,15 @@ func present(_ context.Context, env state.Env, a struct {
 	for _, address := range a.Addresses {
 		e.addName(address, a.Name, a.Comment)
 	}
-	for _, entry := range e.Entries() {
+	for _, other := range e.AddressesOf(a.Name) {
 		switch {
-		case slices.Contains(a.Addresses, entry.Address) || !slices.Contains(entry.Names, a.Name):
+		case slices.Contains(a.Addresses, other):
 		case a.Clean:
-			e.record("removed", entry.Address, a.Name, e.Remove(entry.Address, a.Name))
-			e.say("Host %s (%s) would be removed", "Removed host %s (%s)", a.Name, entry.Address)
+			e.record("removed", other, a.Name, e.Remove(other, a.Name))
+			e.say("Host %s (%s) would be removed", "Removed host %s (%s)", a.Name, other)
 		default:
 			e.warnings = append(e.warnings, fmt.Sprintf("Host %s present for IP address %s. To get rid of this warning, either run this state "+
-				"with 'clean' set to True to remove %[1]s from %[2]s, or add %[2]s to the 'ip' argument.", a.Name, entry.Address))
+				"with 'clean' set to True to remove %[1]s from %[2]s, or add %[2]s to the 'ip' argument.", a.Name, other))
 		}
 	}
 	return e.plan(env)

@@ -14,6 +14,7 @@ import (
 	"natron/internal/value"
 	"natron/internal/web"
 	"natron/state"
+	"natron/state/source"
 )
 
 // Functions returns the http family.
@@ -48,7 +49,7 @@ func query(_ context.Context, env state.Env, a queryArgs) (state.Plan, error) {
 	apply := func(ctx context.Context) (result state.Result, err error) {
 		web.Retry(ctx, *cmp.Or(a.WaitFor, new(0.0)), a.Interval, func() bool {
 			var response *value.Dict
-			if response, err = a.Send(ctx, env.Env, a.Name); err == nil {
+			if response, err = a.Send(ctx, env.Env, a.Name, source.RenderFile); err == nil {
 				result, err = a.judge(response)
 			}
 			return err != nil || result.Status == state.Succeeded

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"natron/internal/ini"
@@ -94,19 +95,22 @@ func optionsPresent(_ context.Context, env state.Env, a presentArgs) (state.Plan
 	})
 }
 
-func (e *edit) setAll(section string, options *value.Dict, strict bool) {
-	existing, wanted := e.Section(section), map[string]bool{}
-	for key := range options.Named() {
-		wanted[key] = true
-	}
-	for key := range existing.Named() {
-		if strict && !wanted[key] {
+func (e *edit) removeOthers(section string, options *value.Dict) {
+	wanted := maps.Collect(options.Named())
+	for key := range e.Section(section).Named() {
+		if _, named := wanted[key]; !named {
 			e.note("Deleted key %s%s", key, in(section))
 			e.record(section, key, ini.Change(e.RemoveOption(section, key), nil))
 		}
 	}
+}
+
+func (e *edit) setAll(section string, options *value.Dict, strict bool) {
+	if strict {
+		e.removeOthers(section, options)
+	}
 	for key, v := range options.Named() {
-		if existing.Get(key) == value.Str(v) {
+		if e.Option(section, key) == value.Str(v) {
 			e.note("Unchanged key %s%s", key, in(section))
 		} else {
 			e.note("Changed key %s%s", key, in(section))

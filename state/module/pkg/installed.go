@@ -92,10 +92,11 @@ func (i installation) plan(ctx context.Context) (state.Plan, error) {
 		return plan, cmp.Or(err, holdErr)
 	}
 	i.Reinstall = i.Reinstall || len(altered) > 0
-	preview := state.Would(expect(missing, "installed"), "The following packages would be installed/updated: %s", strings.Join(packages.Names(missing), ", "))
+	again, fresh := partition(missing, func(t packages.Target) bool { return i.isMet(i.has, t) })
+	preview := state.Would(expect(missing, "installed"), "%s", forecast(fresh, again))
 	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
 		changes, err := i.installMissing(ctx, missing)
-		result := state.Done(changes, "%s", summary(missing, present))
+		result := state.Done(changes, "%s", summary(fresh, present, again))
 		if err != nil {
 			return result, err
 		}
@@ -184,21 +185,37 @@ func spell(targets []packages.Target) string {
 	return strings.Join(words, ", ")
 }
 
-func summary(changed, present []packages.Target) string {
-	comment := "The following packages were installed/updated: " + spell(changed)
-	if len(spell(changed)) >= 20 {
-		comment = fmt.Sprintf("%d targeted packages were installed/updated.", len(changed))
-		if len(changed) == 1 {
-			comment = "1 targeted package was installed/updated."
-		}
+func forecast(fresh, again []packages.Target) string {
+	var lines []string
+	if len(fresh) > 0 {
+		lines = append(lines, "The following packages would be installed/updated: "+strings.Join(packages.Names(fresh), ", "))
 	}
-	switch {
-	case len(present) > 20:
-		comment += fmt.Sprintf("\n%d targeted packages were already installed", len(present))
-	case len(present) > 0:
-		comment += "\nThe following packages were already installed: " + spell(present)
+	if len(again) > 0 {
+		lines = append(lines, "The following packages would be reinstalled: "+spell(again))
 	}
-	return comment
+	return strings.Join(lines, "\n")
+}
+
+func summary(fresh, present, again []packages.Target) string {
+	var lines []string
+	switch names := spell(fresh); {
+	case len(fresh) == 0:
+	case len(names) < 20:
+		lines = append(lines, "The following packages were installed/updated: "+names)
+	case len(fresh) == 1:
+		lines = append(lines, "1 targeted package was installed/updated.")
+	default:
+		lines = append(lines, fmt.Sprintf("%d targeted packages were installed/updated.", len(fresh)))
+	}
+	if len(present) > 20 {
+		lines = append(lines, fmt.Sprintf("%d targeted packages were already installed", len(present)))
+	} else if len(present) > 0 {
+		lines = append(lines, "The following packages were already installed: "+spell(present))
+	}
+	for at := range again {
+		lines = append(lines, "Package "+spell(again[at:at+1])+" was reinstalled.")
+	}
+	return strings.Join(lines, "\n")
 }
 
 // planHolds is the plan once every package is in place.

@@ -40,25 +40,11 @@ func (a keyArgs) load(ctx context.Context, env state.Env) (file *sshkeys.File, k
 		key := a.Complete(a.Name)
 		return file, []sshkeys.Key{key}, key.Blob, nil
 	}
-	keys, err = a.sourceKeys(ctx, env)
+	text, err := source.ReadText(ctx, env.Env, a.Source, "", nil)
+	if err == nil {
+		keys, err = sshkeys.ParseFile(a.Source, text, a.Options)
+	}
 	return file, keys, a.Name, err
-}
-
-func (a keyArgs) sourceKeys(ctx context.Context, env state.Env) (keys []sshkeys.Key, err error) {
-	content, err := source.Trusted(ctx, env.Env, a.Source)
-	if err != nil {
-		return nil, err
-	}
-	text, err := content.Read(ctx)
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		if _, ok := sshkeys.Parse(line); ok {
-			keys = append(keys, sshkeys.Details{Options: a.Options}.Complete(line))
-		}
-	}
-	if err == nil && keys == nil {
-		err = fmt.Errorf("%s holds no public key", a.Source)
-	}
-	return keys, err
 }
 
 // authorize returns "New", "Updated" or "".
@@ -78,7 +64,7 @@ func authorize(file *sshkeys.File, keys ...sshkeys.Key) (change string, err erro
 }
 
 func commit(file *sshkeys.File) func(context.Context) error {
-	return func(context.Context) error { return file.Commit(0o600) }
+	return func(context.Context) error { return file.Commit() }
 }
 
 func present(ctx context.Context, env state.Env, a keyArgs) (state.Plan, error) {
@@ -127,9 +113,12 @@ func manage(ctx context.Context, env state.Env, a struct {
 	for _, text := range a.Keys {
 		keys = append(keys, a.Complete(text))
 	}
-	changes := value.NewDict(0)
+	changes, wanted := value.NewDict(0), map[string]bool{}
+	for _, key := range keys {
+		wanted[key.Blob] = true
+	}
 	for _, old := range file.Keys() {
-		if !slices.ContainsFunc(keys, func(key sshkeys.Key) bool { return key.Blob == old.Blob }) && file.Revoke(old.Blob) {
+		if !wanted[old.Blob] && file.Revoke(old.Blob) {
 			changes.Set(old.Blob, "Key removed")
 		}
 	}
@@ -171,20 +160,20 @@ func hostPresent(ctx context.Context, env state.Env, host sshkeys.Host) (state.P
 			return state.Result{}, err
 		}
 		host.Replace(file, keys)
-		if err := file.Commit(0o644); err != nil {
+		if err := file.Commit(); err != nil {
 			return state.Result{}, err
 		}
 		detail := "fingerprint: " + keys[0].Fingerprint(host.HashType)
 		if host.Key != "" {
 			detail = "key: " + keys[0].Blob
 		}
-		return state.Done(value.DictOf("old", host.Describe(old), "new", host.Describe(keys)), "%s's key saved to %s (%s)", host.Name, host.Path(), detail), nil
+		return state.Done(value.DictOf("old", host.Describe(old), "new", host.DescribeNew(keys)), "%s's key saved to %s (%s)", host.Name, host.Path(), detail), nil
 	}}, nil
 }
 
 func hostAbsent(ctx context.Context, env state.Env, host sshkeys.Host) (state.Plan, error) {
 	file, err := host.Open(ctx, env.Env)
-	if err != nil || len(host.Entries(file)) == 0 {
+	if host.Key = ""; err != nil || len(host.Entries(file)) == 0 {
 		return state.Unchanged("Host is already absent"), err
 	}
 	changes := value.DictOf("old", host.Describe(host.Entries(file)), "new", nil)
