@@ -33,7 +33,8 @@ func Functions() []job.Function {
 }
 
 type repoArgs struct {
-	Repo string `arg:"repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
+	Repo string       `arg:"repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
+	_    args.Ignored `arg:"refresh|saltenv,keyword"`
 }
 
 func with[T any](run func(context.Context, repos.Repositories, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
