@@ -1,5 +1,5 @@
 // Package contract tests what every state function promises. A family adds a test that hands its
-// rows to Check.
+// rows to Check, and TestEveryStateHasARow fails until it does.
 //
 //   - A dry run writes nothing, and shows a change: a diff where existing text changes.
 //   - The real run makes that change.
@@ -44,6 +44,7 @@ type Row struct {
 	Secret   string // what no result and no log may hold
 	Fails    string // if set, the real run has to fail with this in its comment
 	Always   bool   // the function acts on every run
+	Settled  bool   // the function only checks, or waits for a watch: it succeeds and changes nothing
 	Root     bool   // the row needs root
 }
 
@@ -87,6 +88,12 @@ func (x *trial) run() {
 	if x.Fails != "" {
 		x.expect("the real run", done, done.Get("result") == false && strings.Contains(done.Text("comment"), x.expand(x.Fails)))
 		x.unchanged("the failed run", before)
+		return
+	}
+	if x.Settled {
+		x.expect("the dry run", dry, dry.Get("result") != false && dry.Dict("changes").Len() == 0)
+		x.expect("the real run", done, done.Get("result") == true && done.Dict("changes").Len() == 0)
+		x.unchanged("the real run", before)
 		return
 	}
 	x.expect("the dry run", dry, dry.Get("result") == nil && x.showsChange(dry))

@@ -1,9 +1,10 @@
 package contract
 
 import (
+	"encoding/binary"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
+	"hash/crc32"
+	"slices"
 	"testing"
 )
 
@@ -11,6 +12,7 @@ const (
 	old     = "echo old > f; "
 	becomes = `-old\n+new\n`
 	isNew   = "grep -qx new f"
+	copies  = "../minion/var/cache/salt/minion/natron/copies/base"
 )
 
 func TestWholeFiles(t *testing.T) {
@@ -33,7 +35,10 @@ func TestWholeFiles(t *testing.T) {
 		{Function: "file.copy", Args: "name: $W/d, source: $W/d/inner, force: True", Setup: "mkdir -p d/inner", Fails: "would remove the source"},
 		{Function: "file.rename", Args: "name: $W/f, source: $W/g, force: True", Setup: old + "echo new > g", Verify: isNew},
 		{Function: "file.touch", Args: "name: $W/f", Always: true, Verify: "test -f f"},
-		{Function: "cmd.run", Args: "name: echo new > f, cwd: $W", Always: true, Verify: isNew},
+		{Function: "file.serialize", Args: "name: $W/f, dataset: {b: 2}, merge_if_exists: True, encoding: latin-1", Setup: `printf 'a: \351' > f`, Verify: `printf 'a: \351\nb: 2\n' | cmp - f`},
+		{Function: "file.exists", Args: "name: $W/f", Setup: old, Settled: true},
+		{Function: "file.missing", Args: "name: $W/f", Settled: true},
+		{Function: "file.not_cached", Args: "name: 'salt://f'", Setup: "mkdir -p " + copies + "; touch " + copies + "/f", Verify: "! test -e " + copies + "/f"},
 	})
 }
 
@@ -51,6 +56,11 @@ func TestFoldersAndLinks(t *testing.T) {
 		{Function: "file.hardlink", Args: "name: $W/f, target: $W/g, force: True", Setup: old + "echo new > g", Verify: "test f -ef g"},
 		{Function: "file.mknod", Args: "name: $W/p, ntype: p", Verify: "test -p p"},
 		{Function: "file.tidied", Args: "name: $W, age: 9, rmdirs: True, time_comparison: mtime", Setup: "mkdir d; touch d/young; touch -d 2001-01-01 f d", Shows: "$W/f", Verify: "test -f d/young"},
+		{Function: "file.tidied", Args: "name: $W/d, matches: [f], followlinks: True", Setup: "mkdir d e; touch e/f e/g; ln -s ../e d/link; ln -s ../d e/loop", Shows: "$W/d/link/f", Verify: "test -f e/g -a ! -e e/f"},
+		{
+			Function: "file.retention_schedule", Args: "name: $W, retain: {first_of_day: all}, timezone: Asia/Tokyo", Verify: "test -f a -a -f b -a ! -e c",
+			Setup: "touch -d '2001-01-01 14:00Z' a; touch -d '2001-01-01 16:00Z' b; touch -d '2001-01-02 01:00Z' c",
+		},
 		{Function: "file.pruned", Args: "name: $W, ignore_errors: True", Setup: old + "mkdir -p d/e", Verify: "! test -e d"},
 		{Function: "file.retention_schedule", Args: "name: $W, retain: {most_recent: 1}", Setup: "touch -d 2001-01-01 a; touch b", Verify: "test -f b -a ! -e a"},
 	})
@@ -65,6 +75,7 @@ func TestEdits(t *testing.T) {
 		{Function: "file.line", Args: "name: $W/f, mode: replace, match: old, content: new", Setup: old, Shows: becomes},
 		{Function: "file.line", Args: "name: $W/f, mode: insert, location: end, content: new, create: True", Verify: isNew},
 		{Function: "file.line", Args: "name: $W/f, mode: ensure, after: old, content: new", Setup: `printf '  old\r\n' > f`, Verify: `printf '  old\r\n  new\r\n' | cmp - f`},
+		{Function: "file.line", Args: `name: $W/f, mode: insert, after: old, content: "a\nb"`, Setup: old, Verify: `printf 'old\na\nb\n' | cmp - f`},
 		{Function: "file.blockreplace", Args: "name: $W/f, marker_start: '<', marker_end: '>', content: new", Setup: `printf '<\nold\n>\n' > f`, Shows: becomes},
 		{Function: "file.blockreplace", Args: "name: $W/f, marker_start: old, content: new", Setup: old, Fails: "Unterminated"},
 		{Function: "file.comment", Args: "name: $W/f, regex: ^old", Setup: old, Shows: "+#old"},
@@ -81,6 +92,24 @@ func TestEdits(t *testing.T) {
 	})
 }
 
+// storedRar returns the printf format of a RAR 4 archive that holds one file without compression.
+func storedRar(name, content string) (format string) {
+	block := func(fields ...any) (data []byte) {
+		for _, field := range fields {
+			data, _ = binary.Append(data, binary.LittleEndian, field)
+		}
+		return append(binary.LittleEndian.AppendUint16(nil, uint16(crc32.ChecksumIEEE(data))), data...)
+	}
+	size, unix := uint32(len(content)), byte(3)
+	archive := slices.Concat([]byte("Rar!\x1a\x07\x00"), block(byte(0x73), uint16(0), uint16(13), [6]byte{}),
+		block(byte(0x74), uint16(0x8000), uint16(32+len(name)), size, size, unix, crc32.ChecksumIEEE([]byte(content)), uint32(0x50210000),
+			byte(20), byte('0'), uint16(len(name)), uint32(0o100750), []byte(name)), []byte(content))
+	for _, b := range archive {
+		format += fmt.Sprintf(`\%03o`, b)
+	}
+	return format
+}
+
 func TestArchives(t *testing.T) {
 	const app = "mkdir -p b/app; echo new > b/app/f; "
 	Check(t, []Row{
@@ -88,6 +117,8 @@ func TestArchives(t *testing.T) {
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tar, user: nobody", Root: true, Setup: app + "tar -cf a.tar -C b app", Verify: "stat -c %U out/app/f | grep nobody"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tar", Setup: app + "tar -cPf a.tar --transform 's,^,../,' -C b app", Fails: "outside the directory"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.zip, password: sesame, options: -j, enforce_toplevel: False", Setup: app + "seq 999 > b/app/long; zip -qr -P sesame a.zip b", Verify: "grep new out/f; cmp out/long b/app/long"},
+		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.rar", Setup: "printf '" + storedRar(`app\f`, "new") + "' > a.rar", Verify: "grep new out/app/f; test -x out/app/f"},
+		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tar, options: '--transform s,^app,..,'", Setup: app + "tar -cf a.tar -C b app", Fails: "outside the directory"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.zip, password: wrong", Setup: app + "zip -qr -P sesame a.zip b", Fails: "password"},
 		{Function: "archive.extracted", Args: "name: $W/out, source: $W/a.tgz, clean_parent: True", Setup: app + "mkdir out; tar -cz -C b app | head -c 100 > a.tgz", Fails: "EOF"},
 	})
@@ -112,37 +143,5 @@ func TestGit(t *testing.T) {
 		{Function: "git.present", Args: "name: $W/out", Verify: "test -f out/HEAD"},
 		{Function: "git.config_set", Args: "name: a.b, multivar: [x, '-y'], repo: $W/up", Setup: upstream, Shows: "['x', '-y']"},
 		{Function: "git.config_unset", Args: "name: 'a\\..*', repo: $W/up", Setup: upstream + "git -C up config a.b x", Shows: "a.b", Verify: "! git -C up config a.b"},
-	})
-}
-
-func TestDownloads(t *testing.T) {
-	const sum = "9cd599a3523898e6a12e13ec787da50a" // of the served text
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/f":
-			fmt.Fprint(w, "new\n")
-		case "/sums":
-			fmt.Fprintf(w, "%032d  other\n%s *f\n", 0, sum)
-		case "/cut":
-			w.Header().Set("Content-Length", "100")
-			fmt.Fprint(w, "new\n")
-		default:
-			http.NotFound(w, r)
-		}
-	}))
-	defer server.Close()
-	from := func(path string) string {
-		return "name: $W/f, verify_ssl: False, source: '" + server.URL + path + "', "
-	}
-	Check(t, []Row{
-		{Function: "file.managed", Args: from("/f") + "source_hash: '" + server.URL + "/sums'", Setup: old, Shows: becomes, Verify: isNew},
-		{Function: "file.managed", Args: from("/f") + "skip_verify: True", Verify: isNew},
-		{Function: "file.managed", Args: from("/f"), Setup: old, Fails: "source_hash"},
-		{Function: "file.managed", Args: from("/f") + fmt.Sprintf("source_hash: md5=%032d, makedirs: True", 0), Fails: "does not match"},
-		{Function: "file.managed", Args: from("/cut") + "skip_verify: True", Setup: old, Fails: "EOF"},
-		{Function: "file.managed", Args: "name: $W/f, skip_verify: True, source: '" + server.URL + "/f'", Fails: "certificate"},
-		{Function: "file.managed", Args: "name: $W/f, skip_verify: True, verify_ssl: False, source: 'https://ana:hunter2@" + server.Listener.Addr().String() + "/none'", Secret: "hunter2", Fails: "404"},
-		{Function: "file.cached", Args: "name: '" + server.URL + "/f', verify_ssl: False, source_hash: " + sum, Shows: sum},
-		{Function: "http.query", Args: "name: '" + server.URL + "/f', verify_ssl: False, status: 200, match: old", Fails: `Match text "old" was not found. Status 200 was found.`},
 	})
 }

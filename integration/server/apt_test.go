@@ -17,7 +17,7 @@ import (
 	"natron/integration/rig"
 )
 
-const buildDeb = `mkdir -p deb/DEBIAN; chmod -R 755 deb
+const buildDeb = `mkdir -p deb/DEBIAN deb/opt; echo whole > deb/opt/nt-d; chmod -R 755 deb
 printf 'Package: nt-d\nVersion: 1\nArchitecture: all\nMaintainer: a <a@example.test>\nDescription: d\n' > deb/DEBIAN/control
 dpkg-deb --build deb nt-d.deb`
 
@@ -42,6 +42,10 @@ func TestAptWaitsForTheLock(t *testing.T) {
 		{Function: "pkg.installed", Args: "sources: [nt-d: $W/nt-d.deb]", Setup: buildDeb, Verify: "dpkg -s nt-d"},
 		{Function: "pkg.held", Args: "name: nt-d", Verify: "apt-mark showhold | grep nt-d"},
 		{Function: "pkg.installed", Args: "name: nt-d, hold: False", Verify: "! apt-mark showhold | grep nt-d"},
+		{
+			Function: "pkg.installed", Args: "sources: [nt-d: $W/nt-d.deb], pkg_verify: True, debconf: $W/answers", Setup: buildDeb + "; echo altered > /opt/nt-d; echo nt-d nt-d/q string yes > answers",
+			Verify: "grep whole /opt/nt-d; echo GET nt-d/q | debconf-communicate | grep yes",
+		},
 		{Function: "pkg.purged", Args: "name: nt-d", Verify: "! dpkg -s nt-d"},
 	})
 }
@@ -64,4 +68,20 @@ func TestKeyServer(t *testing.T) {
 		{Function: "pkgrepo.managed", Args: repo + "'" + id + "'", Verify: "test -s /etc/apt/trusted.gpg.d/natron-" + id + ".gpg"},
 		{Function: "pkgrepo.absent", Args: repo + "'" + id + "'", Verify: "! ls /etc/apt/trusted.gpg.d | grep natron"},
 	})
+	expectCalls(t, "", map[string]string{"pkg.add_repo_key('" + server.URL + "')": "true"})
+	expectCalls(t, "", map[string]string{"pkg.get_repo_keys()['" + id[24:] + "'].fingerprint": `"` + id + `"`})
+	expectCalls(t, "", map[string]string{"pkg.del_repo_key(keyid='" + id + "')": `"` + id + `"`})
+	expectCalls(t, "", map[string]string{"pkg.get_repo_keys().get('" + id[24:] + "')": "null"})
+}
+
+func TestAptDownloads(t *testing.T) {
+	folder := t.TempDir()
+	server := httptest.NewServer(http.FileServer(http.Dir(folder))) // apt downloads nothing from a folder
+	defer server.Close()
+	setup := "cd " + folder + "; " + buildDeb + "; dpkg-scanpackages . > Packages; rm -f /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/docker-clean /etc/apt/apt.conf.d/*prox*\n" +
+		"echo 'deb [trusted=yes] " + server.URL + " ./' > /etc/apt/sources.list"
+	check(t, "ls /var/cache/apt/archives", "", []contract.Row{
+		{Function: "pkg.downloaded", Args: "name: nt-d", Setup: setup, Verify: "! dpkg -s nt-d"},
+	})
+	expectCalls(t, "", map[string]string{"pkg.list_downloaded()['nt-d']['1'].path": `"/var/cache/apt/archives/nt-d_1_all.deb"`})
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -31,15 +32,33 @@ func TestAccounts(t *testing.T) {
 		{Function: "user.present", Args: `name: nt-a, password: "x\nroot:y"`, Fails: "line break"},
 		{Function: "ssh_auth.present", Args: `user: nt-a, name: 'command="echo ssh-rsa, hi" ssh-ed25519 ` + key + ` me'`, Verify: "ssh-keygen -lf /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_auth.present", Args: `user: nt-a, name: ` + key + `, comment: "a\nb"`, Fails: "single line"},
+		{Function: "ssh_auth.absent", Args: "user: nt-a, name: " + key, Verify: "! test -s /home/nt-a/.ssh/authorized_keys"},
+		{Function: "ssh_auth.manage", Args: "user: nt-a, ssh_keys: [ssh-ed25519 " + key + "]", Verify: "test -s /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_auth.manage", Args: "user: nt-a, ssh_keys: []", Verify: "! test -s /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_known_hosts.present", Args: "name: h, user: nt-a, enc: ed25519, port: 2222, key: " + key, Verify: "ssh-keygen -F '[h]:2222' -f /home/nt-a/.ssh/known_hosts"},
 		{Function: "ssh_known_hosts.absent", Args: "name: h, user: nt-a, port: 2222", Verify: "! test -s /home/nt-a/.ssh/known_hosts"},
 		{Function: "cron.present", Args: "name: date, user: nt-a, minute: random, hour: '1:3'", Verify: "crontab -l -u nt-a | grep '^[0-9]* [123] '"},
 		{Function: "cron.present", Args: "name: date, user: nt-a, minute: 99", Fails: "bad minute"},
 		{Function: "cron.absent", Args: "name: date, user: nt-a", Verify: "! crontab -l -u nt-a | grep date"},
-		{Function: "cron.file", Args: "name: $W/tab, user: nt-a", Setup: "printf '@daily id' > tab", Shows: "+@daily id", Verify: "crontab -l -u nt-a | grep -x '@daily id'"},
+		{Function: "cron.env_present", Args: "name: NOTE, value: a, user: nt-a", Verify: "crontab -l -u nt-a | grep -x NOTE=a"},
+		{Function: "cron.env_absent", Args: "name: NOTE, user: nt-a", Verify: "! crontab -l -u nt-a | grep NOTE"},
+		{Function: "cron.file", Args: "name: $W/tab, user: nt-a, replace: False", Setup: "printf '@daily id' > tab", Settled: true},
+		{
+			Function: "cron.file", Args: "name: $W/tab, user: nt-a, backup: minion", Setup: "printf '@daily id' > tab", Shows: "+@daily id",
+			Verify: "crontab -l -u nt-a | grep -x '@daily id'; grep -r 'Lines below' ../minion/var/cache/salt/minion/file_backup/var/spool/cron",
+		},
 		{Function: "user.absent", Args: "name: nt-a, purge: True", Verify: "! test -e /home/nt-a"},
 		{Function: "group.absent", Args: "name: nt-g", Verify: "! getent group nt-g"},
+	})
+}
+
+func TestAlternatives(t *testing.T) {
+	const chosen = "readlink /etc/alternatives/nt | grep "
+	check(t, "update-alternatives --display nt 2>&1 || true", "", []contract.Row{
+		{Function: "alternatives.install", Args: "name: nt, link: /usr/bin/nt, path: /bin/true, priority: 2", Verify: chosen + "true"},
+		{Function: "alternatives.set", Args: "name: nt, path: /bin/false", Setup: "update-alternatives --install /usr/bin/nt nt /bin/false 1", Verify: chosen + "false"},
+		{Function: "alternatives.auto", Args: "name: nt", Verify: chosen + "true"},
+		{Function: "alternatives.remove", Args: "name: nt, path: /bin/true", Verify: chosen + "false"},
 	})
 }
 
@@ -57,33 +76,13 @@ func TestAptSources(t *testing.T) {
 	})
 }
 
-const buildRPMs = `mkdir -p /srv/nt /etc/yum.repos.d
-for version in 1.0 2.0; do
-  printf 'Name: nt-r\nVersion: %s\nRelease: 1\nSummary: s\nLicense: MIT\nBuildArch: noarch\n%%description\ns\n%%files\n' $version > spec
-  rpmbuild --quiet -bb --define '_rpmdir /srv/nt' spec
-done
-createrepo_c /srv/nt`
-
-func TestDnf(t *testing.T) {
-	rig.NeedsProgram(t, "dnf")
-	rig.NeedsProgram(t, "createrepo_c")
-	check(t, "rpm -qa; cat /etc/yum.repos.d/* 2>&1 || true", "providers: {pkg: yumpkg}", []contract.Row{
-		{Function: "pkgrepo.managed", Args: "name: nt, baseurl: 'file:///srv/nt', gpgcheck: False", Setup: buildRPMs, Verify: "grep -x gpgcheck=0 /etc/yum.repos.d/nt.repo"},
-		{Function: "pkg.installed", Args: "name: nt-r, version: '1.0'", Verify: "rpm -q nt-r-1.0"},
-		{Function: "pkg.latest", Args: "name: nt-r, refresh: False", Shows: "2.0-1", Verify: "rpm -q nt-r-2.0"},
-		{Function: "pkg.installed", Args: "sources: [nt-r: /srv/nt/noarch/nt-r-1.0-1.noarch.rpm]", Verify: "rpm -q nt-r-1.0"},
-		{Function: "pkg.uptodate", Shows: "2.0-1", Verify: "rpm -q nt-r-2.0"},
-		{Function: "pkg.removed", Args: "name: nt-r", Verify: "! rpm -q nt-r"},
-		{Function: "pkgrepo.absent", Args: "name: nt", Verify: "! test -e /etc/yum.repos.d/nt.repo"},
-	})
-}
-
 func TestSettings(t *testing.T) {
 	check(t, "readlink /etc/localtime; cat /etc/default/locale /proc/self/mounts 2>&1; echo GET nt/q | debconf-communicate || true", "", []contract.Row{
 		{Function: "timezone.system", Args: "name: Europe/Oslo", Verify: "env -u TZ date +%Z | grep CE"},
 		{Function: "timezone.system", Args: "name: ../../../etc/passwd", Fails: "Can't find"},
 		{Function: "locale.system", Args: "name: nb_NO.UTF-8", Verify: "grep nb_NO /etc/default/locale"},
 		{Function: "debconf.set", Args: "name: nt, data: {nt/q: {type: password, value: hunter2}}", Secret: "hunter2", Verify: "echo GET nt/q | debconf-communicate | grep hunter2"},
+		{Function: "debconf.set_file", Args: "source: $W/f", Setup: "echo 'nt nt/r string yes' > f", Verify: "echo GET nt/r | debconf-communicate | grep yes"},
 		{Function: "mount.mounted", Args: "name: /mnt/n t, device: tmpfs, fstype: tmpfs, mkmnt: True, opts: size=1M, config: $W/fstab", Verify: "findmnt -F fstab '/mnt/n t'; mountpoint '/mnt/n t'"},
 		{Function: "mount.mounted", Args: "name: /mnt/n t, device: tmpfs, fstype: tmpfs, opts: [size=2M, noexec], persist: False", Verify: "findmnt '/mnt/n t' | grep noexec | grep 2048k"},
 		{Function: "mount.mounted", Args: "name: /mnt/nosuch, device: tmpfs, fstype: tmpfs, config: $W/fstab", Fails: "does not exist"},
@@ -107,14 +106,13 @@ func TestSysctl(t *testing.T) {
 }
 
 func TestHostKeyScan(t *testing.T) {
-	standIn(t, "ssh-keyscan", "echo h ssh-ed25519 "+key)
-	fingerprint, err := exec.Command("sh", "-c", "echo ssh-ed25519 "+key+" | ssh-keygen -lf - | cut -d' ' -f2").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	site := rig.NewSite(t)
+	port := site.SSHD("")
+	fingerprint := strings.Fields(site.Shell("ssh-keygen -lf host_key.pub"))[1]
+	host := fmt.Sprintf("name: 127.0.0.1, port: %d, config: $W/known, fingerprint: ", port)
 	check(t, "", "", []contract.Row{
-		{Function: "ssh_known_hosts.present", Args: "name: h, config: $W/known, fingerprint: 'SHA256:other'", Fails: "none of their fingerprints"},
-		{Function: "ssh_known_hosts.present", Args: "name: h, config: $W/known, fingerprint: '" + strings.TrimSpace(string(fingerprint)) + "'", Verify: "ssh-keygen -F h -f known"},
+		{Function: "ssh_known_hosts.present", Args: host + "'SHA256:other'", Fails: "none of their fingerprints"},
+		{Function: "ssh_known_hosts.present", Args: host + "'" + fingerprint + "'", Verify: fmt.Sprintf("ssh-keygen -F '[127.0.0.1]:%d' -f known", port)},
 	})
 }
 

@@ -20,3 +20,14 @@ func standIn(t *testing.T, name, script string) (folder string) {
 	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
 	return folder
 }
+
+// expectCalls checks the JSON that each of some calls gives in a template.
+func expectCalls(t *testing.T, config string, want map[string]string) {
+	t.Helper()
+	site := rig.NewSite(t)
+	site.Write("local/minion", "file_client: local\nroot_dir: $SITE/local\n"+config)
+	for call, result := range want {
+		site.Write("call", "got {{ salt."+call+" | json }}.")
+		site.Expect(site.RunIn("local", "salt-call", "slsutil.renderer", site.Path("call"), "default_renderer=jinja", "--out=txt"), 0, "got "+result+".")
+	}
+}

@@ -33,51 +33,52 @@ func (m *Manager) onlyDnf(what string) (dnf, error) {
 
 // Group describes a group. With expand, an environment has its groups' packages as members.
 func (m *Manager) Group(ctx context.Context, name string, expand bool, options Options) (Group, error) {
-	d, err := m.onlyDnf("Package groups")
-	if err != nil {
-		return Group{}, err
+	found, err := m.groups(ctx, options, name)
+	if err != nil || len(found) == 0 {
+		return Group{}, cmp.Or(err, fmt.Errorf("Group '%s' not found", name))
 	}
-	listing, err := d.command(options, "group", "info", "--", name).Output(ctx, m.env)
-	group := parseGroup(listing)
-	if err != nil || group.Title == "" {
-		return group, cmp.Or(err, fmt.Errorf("Group '%s' not found", name))
+	group := found[0]
+	parts := slices.Concat(group.Members["mandatory"], group.Members["default"])
+	if !expand || !group.IsEnvironment || len(parts) == 0 {
+		return group, nil
 	}
-	if expand && group.IsEnvironment {
-		parts := slices.Concat(group.Members["mandatory"], group.Members["default"])
-		clear(group.Members)
-		for _, part := range parts {
-			inner, err := m.Group(ctx, "@"+part, false, options)
-			if err != nil {
-				return group, err
-			}
-			for kind, names := range inner.Members {
-				group.Members[kind] = slices.Compact(slices.Sorted(slices.Values(append(group.Members[kind], names...))))
-			}
+	clear(group.Members)
+	found, err = m.groups(ctx, options, parts...)
+	for _, part := range slices.DeleteFunc(found, func(g Group) bool { return g.IsEnvironment }) {
+		for kind, names := range part.Members {
+			group.Members[kind] = slices.Compact(slices.Sorted(slices.Values(append(group.Members[kind], names...))))
 		}
 	}
-	return group, nil
+	return group, err
 }
 
-// parseGroup reads the first group that dnf group info describes.
-func parseGroup(listing string) Group {
-	group, kind := Group{Members: map[string][]string{}}, ""
+func (m *Manager) groups(ctx context.Context, options Options, names ...string) ([]Group, error) {
+	d, err := m.onlyDnf("Package groups")
+	if err != nil {
+		return nil, err
+	}
+	listing, err := d.command(options, append([]string{"group", "info", "--"}, names...)...).Output(ctx, m.env)
+	return parseGroups(listing), err
+}
+
+// parseGroups reads the output of dnf group info.
+func parseGroups(listing string) (groups []Group) {
+	kind := ""
 	for line := range strings.Lines(listing) {
 		heading, text, isHeading := strings.Cut(strings.TrimSpace(line), ":")
-		switch {
+		switch last := len(groups) - 1; {
 		case isHeading && (heading == "Group" || heading == "Environment Group"):
-			if group.Title != "" {
-				return group
-			}
-			group.Title, group.IsEnvironment = strings.TrimSpace(text), heading != "Group"
+			groups, kind = append(groups, Group{Title: strings.TrimSpace(text), IsEnvironment: heading != "Group", Members: map[string][]string{}}), ""
+		case last < 0:
 		case isHeading && heading == "Description":
-			group.Description = strings.TrimSpace(text)
+			groups[last].Description = strings.TrimSpace(text)
 		case isHeading:
 			kind, _, _ = strings.Cut(strings.ToLower(heading), " ")
 		case kind != "" && heading != "":
-			group.Members[kind] = append(group.Members[kind], heading)
+			groups[last].Members[kind] = append(groups[last].Members[kind], heading)
 		}
 	}
-	return group
+	return groups
 }
 
 // GroupChoice holds the arguments that adjust which of a group's packages are installed.

@@ -22,7 +22,10 @@ func changing() []job.Function {
 		action("file.lchown", "Set the user and group that own a link itself.", owning(false)),
 		action("file.chgrp", "Set the group that owns a path.", chgrp),
 		action("file.mkdir", "Make a folder and its parents.", mkdir),
-		action("file.makedirs_perms", "Make a folder and its parents.", mkdir),
+		action("file.makedirs_perms", "Make a folder and its parents.", func(ctx context.Context, env *job.Env, path string, a mkdirArgs) (value.Value, error) {
+			_, err := mkdir(ctx, env, path, a)
+			return nil, err
+		}),
 		action("file.makedirs", "Make the folders that a path lies in.", makedirs),
 		action("file.touch", "Make a file if it is missing, and set its times.", touch),
 		action("file.remove", "Remove a file, a link or a whole folder, and return whether it was there.", remove),

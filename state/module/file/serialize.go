@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"natron/internal/args"
 	"natron/internal/charset"
 	"natron/internal/digest"
 	"natron/internal/serialize"
@@ -17,13 +18,13 @@ import (
 )
 
 type serializeArgs struct {
-	Name             string      `arg:"name,required" doc:"The file."`
-	Dataset          value.Value `arg:"dataset" doc:"The data."`
-	DatasetPillar    string      `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
-	Serializer       string      `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
-	SerializerOpts   *value.Dict `arg:"serializer_opts" doc:"Options of the format, such as indent."`
-	MergeIfExists    bool        `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
-	DeserializerOpts *value.Dict `arg:"deserializer_opts" doc:"For merge_if_exists, the encoding of the old file, if it is not that of the new one."`
+	Name           string           `arg:"name,required" doc:"The file."`
+	Dataset        value.Value      `arg:"dataset" doc:"The data."`
+	DatasetPillar  string           `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
+	Serializer     string           `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
+	SerializerOpts *value.Dict      `arg:"serializer_opts" doc:"Options of the format, such as indent."`
+	MergeIfExists  bool             `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
+	_              args.Unsupported `arg:"deserializer_opts"`
 	writing
 	encoded
 }
@@ -91,12 +92,9 @@ func (a *serializeArgs) dataset(ctx context.Context, env state.Env) (value.Value
 }
 
 func (a *serializeArgs) oldText(path string) (string, error) {
-	for option := range a.DeserializerOpts.Without("encoding").Named() {
-		return "", fmt.Errorf("the deserializer option '%s' is not supported by Natron", option)
-	}
 	text, err := files.ReadText(path)
-	if encoding := cmp.Or(a.DeserializerOpts.Text("encoding"), a.Encoding); err == nil && encoding != "" {
-		return charset.Decode(text, encoding)
+	if err == nil && a.Encoding != "" {
+		return charset.Decode(text, a.Encoding)
 	}
 	return text, err
 }
