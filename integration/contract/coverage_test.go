@@ -24,13 +24,11 @@ func withoutRow() map[string]string {
 		"stateconf":         "only feeds the renderer",
 		"file.accumulated":  "only feeds another state",
 		"virtualenv.manage": "another name of virtualenv.managed",
-		"mount.swap":        "would change the kernel that the tests share",
 		"selinux":           "needs a kernel that enforces it",
 		"firewalld":         "has no row yet",
 		"rabbitmq_user":     "has no row yet",
 		"rabbitmq_vhost":    "has no row yet",
 		"supervisord":       "has no row yet",
-		"locale.present":    "has no row yet",
 	}
 }
 
