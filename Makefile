@@ -4,6 +4,8 @@ BIN ?= bin
 COMMANDS := salt salt-api salt-call salt-cp salt-key salt-master salt-minion salt-proxy salt-run salt-ssh
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+# The property tests try the same inputs on every run; 0 picks new ones.
+export RAPID_SEED ?= 1
 ARCHES ?= amd64 arm64
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
 GO_BUILD := CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'

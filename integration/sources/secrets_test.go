@@ -44,6 +44,21 @@ func TestGPG(t *testing.T) {
 	}
 }
 
+func TestDecryptingByKey(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "gpg")
+	message := s.encrypter("keys")("plain")
+	s.Write("pillar/top.sls", "base: {'*': [a]}")
+	s.Write("pillar/a.sls", "db: {password: "+message+"}\nall: &all ["+message+"]\nkept: *all\n")
+	s.local("gpg_keydir: $SITE/keys\ndecrypt_pillar: ['db:password', all: gpg, 'no:such:key']\n")
+	s.Expect(s.call("pillar.items"), 0, `{"password": "plain"}`, `"all": ["plain"]`, `"kept": ["-----BEGIN`)
+	s.Expect(s.call("pillar.items", "pillar={more: "+message+"}", "pillar_enc=gpg"), 0, `"more": "plain"`)
+	s.Write("salt/show.sls", "a: {test.show_notification: [text: 'it is {{ pillar.more }}']}")
+	s.Expect(s.call("state.apply", "show", "pillar={more: "+message+"}", "pillar_enc=gpg"), 0, "it is plain")
+	s.local("gpg_keydir: $SITE/none\ndecrypt_pillar: [all]\n")
+	s.Expect(s.call("pillar.items"), 1, "Failed to decrypt pillar key 'all'")
+}
+
 func TestAGrainCannotNameTheMastersSecret(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -113,6 +128,11 @@ func TestVault(t *testing.T) {
 		s.Expect(s.call("vault.write_raw", "secret/new", "{a: 1}"), 0)
 		s.Expect(s.call("sdb.set", "sdb://store/secret/new/b", "2"), 0)
 		s.Expect(s.call("sdb.get", "sdb://store/secret/new"), 0, `{"a": 1, "b": 2}`)
+		s.Expect(s.call("vault.write_secret", "secret/new", "a=3", "test=True"), 1, "no dry run")
+		s.Expect(s.call("vault.write_secret", "secret/new", "a=3"), 0)
+		s.Expect(s.call("sdb.get_or_set_hash", "sdb://store/secret/new/c", "4", "x"), 0, `"xxxx"`)
+		s.Expect(s.call("sdb.get_or_set_hash", "sdb://store/secret/new/c"), 0, `"xxxx"`)
+		s.Expect(s.call("sdb.get", "sdb://store/secret/new"), 0, `{"a": 3, "c": "xxxx"}`)
 		s.Expect(s.call("vault.delete_secret", "secret/new"), 0)
 		s.Expect(s.call("sdb.get", "sdb://store/secret/new/a"), 0, "null")
 

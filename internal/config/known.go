@@ -2,7 +2,8 @@ package config
 
 // honoured are the settings that Natron reads, beyond those that have a default. A * ends a prefix.
 const honoured = `allow_undefined append_domain autoreject_file autosign_file autosign_grains autosign_grains_dir ca_bundle
-cluster_peers cmd_blacklist_glob cmd_safe cmd_whitelist_glob conf_file config_dir disabled_requisites environment event_return
+cluster_peers cmd_blacklist_glob cmd_safe cmd_whitelist_glob conf_file config_dir decrypt_pillar decrypt_pillar_default decrypt_pillar_delimiter
+disabled_requisites environment event_return
 event_return_blacklist event_return_whitelist exclude_ext_pillar ext_job_cache ext_pillar_timeout file_ignore_glob
 file_ignore_regex git_pillar_* gitfs_* global_state_conditions gpg_keydir grains_blacklist grains_deep_merge
 http_connect_timeout http_request_timeout id ignore_host_keys include known_hosts_file no_host_keys roster thin_dir keep_jobs local master_job_cache metrics_listen minion_id_remove_domain
@@ -17,7 +18,7 @@ grains_dirs module_dirs pillar_dirs returner_dirs runner_dirs states_dirs utils_
 const meaningless = `*_niceness acceptance_wait_time_max add_proxymodule_to_opts allow_minion_key_revoke always_verify_signature
 api_logfile api_pidfile archive_jobs auth_events auth_mode auth_safemode auth_timeout auth_tries autosign_timeout azurefs_*
 beacons_before_connect bootstrap_delay cache cache_jobs cache_sreqs client_acl_verify cluster_id cluster_mode
-cluster_pki_dir con_cache cython_enable decrypt_pillar_* detect_remote_minions drop_messages_signature_fail dummy_pub eauth_tokens enable_gpu_grains
+cluster_pki_dir con_cache cython_enable decrypt_pillar_renderers detect_remote_minions drop_messages_signature_fail dummy_pub eauth_tokens enable_gpu_grains
 enable_legacy_startup_events enable_lspci enable_zip_modules enforce_mine_cache event_match_type event_return_queue*
 features file_buffer_size file_recv file_recv_max_size fileserver_interval fileserver_verify_config gpg_cache*
 gpg_decrypt_must_succeed grains_cache grains_cache_expiration hash_type hgfs_* ipc_* ipv6 job_cache_store_endtime keep_acl_in_token key_cache
@@ -53,7 +54,7 @@ func refusals() [][2]string {
 		{"grains_refresh_every grains_refresh_pre_exec", "schedule saltutil.refresh_grains"},
 		{"max_minions", "max_pending_keys bounds the keys that wait, and nothing bounds the accepted ones"},
 		{"!job_cache !minion_data_cache", "jobs and grains are always stored; keep_jobs_seconds bounds how long jobs are"},
-		{"append_minionid_config_dirs decrypt_pillar discovery django_auth_path django_auth_settings eauth_acl_module enable_ssh_minions engines http_max_body id_function " +
+		{"append_minionid_config_dirs discovery django_auth_path django_auth_settings eauth_acl_module enable_ssh_minions engines http_max_body id_function " +
 			"modules_max_memory pass_to_ext_pillars process_count_max range_server server_id_use_crc snapper_states source_address " +
 			"source_interface_name source_ret_port start_event_grains use_master_when_local", remove},
 	}

@@ -3,6 +3,7 @@ package digest
 
 import (
 	"crypto/md5"
+	"crypto/rand"
 	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha3"
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"math/big"
 	"os"
 	"strings"
 )
@@ -62,4 +64,14 @@ func of(algorithm string, content io.Reader) (string, error) {
 	}
 	_, err = io.Copy(sum, content)
 	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// OfRandom returns the hash of a random number from 0 to largest.
+func OfRandom(algorithm string, largest int) (string, error) {
+	limit := big.NewInt(int64(max(largest, 0)))
+	number, err := rand.Int(rand.Reader, limit.Add(limit, big.NewInt(1)))
+	if err != nil {
+		return "", err
+	}
+	return OfText(algorithm, number.String())
 }

@@ -58,7 +58,7 @@ func (s Step) Masked() Step {
 	switch strings.TrimPrefix(s.Function, "runner.") {
 	case "cp.recv": // the files that salt-cp carries
 		s.Call.Keywords.Set("files", value.ListOf(s.Call.Keywords.Dict("files").Keys()...))
-	case "sdb.set", "vault.write_raw", "shadow.set_password", "shadow.gen_password":
+	case "sdb.set", "vault.write_raw", "vault.write_secret", "shadow.set_password", "shadow.gen_password":
 		s.Call = args.Of(Masked)
 	}
 	return s

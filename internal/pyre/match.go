@@ -57,9 +57,6 @@ func (m *Match) Start() int { return m.spans[0][0] }
 // End returns where the match ends.
 func (m *Match) End() int { return m.spans[0][1] }
 
-// Span returns where a group starts and ends, or -1 twice if it took no part.
-func (m *Match) Span(group int) (start, end int) { return m.spans[group][0], m.spans[group][1] }
-
 // Group returns a group's text, or "" if it took no part. Group 0 is the whole match.
 func (m *Match) Group(group int) string {
 	if group >= len(m.spans) || m.spans[group][0] < 0 {

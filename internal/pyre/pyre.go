@@ -128,9 +128,6 @@ func newEngine(expression string, flags Flags) engine {
 // String returns the pattern as it was written.
 func (re *Regexp) String() string { return re.pattern }
 
-// NumGroups returns the number of capturing groups.
-func (re *Regexp) NumGroups() int { return re.groups }
-
 // Search returns the first match anywhere in text, or nil.
 func (re *Regexp) Search(text string) (*Match, error) { return re.find(re.anywhere, decode(text), 0) }
 
@@ -189,19 +186,6 @@ func (re *Regexp) find(compile engine, in *input, at int) (*Match, error) {
 		}
 	}
 	return match, nil
-}
-
-// Split cuts text at the first count matches (0 for all). Groups come between the pieces, as nil
-// if they took no part.
-func (re *Regexp) Split(text string, count int) ([]value.Value, error) {
-	matches, err := re.FindAll(text, count)
-	var pieces []value.Value
-	last := 0
-	for _, match := range matches {
-		pieces = append(append(pieces, text[last:match.Start()]), match.Groups()...)
-		last = match.End()
-	}
-	return append(pieces, text[last:]), err
 }
 
 // Sub replaces the first count matches (0 for all), and says how many it replaced. The replacement

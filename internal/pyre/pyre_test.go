@@ -47,9 +47,6 @@ func TestAnchorsAndSplit(t *testing.T) {
 	if m, _ := re.FullMatch("ab"); m == nil || value.Repr(m.Groups()) != "(None, 'ab')" {
 		t.Error("FullMatch does not try the second branch")
 	}
-	if pieces, _ := re.Split("1a2a3", 1); value.Repr(value.Tuple(pieces)) != "('1', 'a', None, '2a3')" {
-		t.Errorf("Split gave %v", pieces)
-	}
 }
 
 func TestInvalidPatterns(t *testing.T) {

@@ -82,7 +82,7 @@ type conversation struct {
 }
 
 func (c conversation) hold(ctx context.Context) (value.Value, error) {
-	if err := c.send(c.Operation, c.Arguments, job.Slot[catalog](c.env.Job).generation()); err != nil {
+	if err := c.send(c.Operation, c.Arguments, job.Slot[catalog](c.env.Job).generation(), c.editionOf(c.env.Config)); err != nil {
 		return nil, err
 	}
 	for {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -61,6 +62,7 @@ func folders(settings *config.Config, kind string) []string {
 type catalog struct {
 	mu      sync.Mutex
 	byKind  map[string][]Module
+	found   map[[2]string]*value.Dict // by kind and name
 	reloads int
 }
 
@@ -75,7 +77,7 @@ func Reload(env *job.Env) {
 	c := job.Slot[catalog](env.Job)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.byKind = nil
+	c.byKind, c.found = nil, nil
 	c.reloads++
 }
 
@@ -99,6 +101,30 @@ func Modules(env *job.Env, kind string) ([]Module, error) {
 	}
 	c.byKind[kind] = modules
 	return modules, nil
+}
+
+// Find describes one of the site's functions, or gives the "reason" why its module did not load.
+// Python is asked once for each function. The caller must not change the answer.
+func Find(ctx context.Context, env *job.Env, kind, name string) (*value.Dict, error) {
+	c, key := job.Slot[catalog](env.Job), [2]string{kind, name}
+	c.mu.Lock()
+	found, generation := c.found[key], c.reloads
+	c.mu.Unlock()
+	if found != nil {
+		return found, nil
+	}
+	answer, err := Call(ctx, env, Request{Operation: "find", Arguments: value.DictOf("kind", kind, "name", name)})
+	found, _ = answer.(*value.Dict)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.found == nil {
+		c.found = map[[2]string]*value.Dict{}
+	}
+	// A refusal is not kept: it may be that of a module that is still loading.
+	if generation == c.reloads && !found.Has("reason") {
+		c.found[key] = found
+	}
+	return found, err
 }
 
 // outOfReach is true of what is not there, and of root's cache for another user's salt-call.

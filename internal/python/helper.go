@@ -20,6 +20,7 @@ import (
 	"syscall"
 	"time"
 
+	"natron/internal/config"
 	"natron/internal/job"
 	"natron/internal/system/process"
 	"natron/internal/value"
@@ -39,6 +40,8 @@ type helper struct {
 	output   printed
 	exited   chan struct{}
 	sent     map[string]value.Encoded // the grains, pillar and opts that it has
+	settings *config.Config           // of the last request
+	edition  int
 }
 
 func start(ctx context.Context, env *job.Env) (*helper, error) {
@@ -75,6 +78,15 @@ func start(ctx context.Context, env *job.Env) (*helper, error) {
 		_ = from.SetReadDeadline(time.Now()) // a forked child may hold the pipe open
 	}()
 	return h, nil
+}
+
+// editionOf numbers the settings, which never change in place, so that the helper need not ask
+// whether its opts are still good.
+func (h *helper) editionOf(settings *config.Config) int {
+	if settings != h.settings {
+		h.settings, h.edition = settings, h.edition+1
+	}
+	return h.edition
 }
 
 func (h *helper) hasExited() bool {

@@ -198,7 +198,7 @@ var timestampForm = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func readsAsText(text string) bool {
-	if _, ok := Resolve(text).(string); !ok || text == "=" || text == "<<" {
+	if _, ok := resolve(text).(string); !ok || text == "=" || text == "<<" {
 		return false
 	}
 	return len(text) < 10 || text[4] != '-' || !timestampForm().MatchString(text)

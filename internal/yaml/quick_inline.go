@@ -58,7 +58,7 @@ scan:
 	if inFlow && text == "-" {
 		return q.giveUp()
 	}
-	return Resolve(text)
+	return resolve(text)
 }
 
 func (q *quick) singleQuoted() value.Value {

@@ -35,7 +35,7 @@ func scalar(node *syntax.Node) (value.Value, error) {
 	case node.Style&quoted != 0:
 		return node.Value, nil
 	}
-	return Resolve(node.Value), nil
+	return resolve(node.Value), nil
 }
 
 func tagged(node *syntax.Node) (value.Value, error) {
@@ -45,7 +45,7 @@ func tagged(node *syntax.Node) (value.Value, error) {
 	case "!!null":
 		return nil, nil
 	case "!!bool":
-		if truth, ok := Resolve(strings.ToLower(node.Value)).(bool); ok {
+		if truth, ok := resolve(strings.ToLower(node.Value)).(bool); ok {
 			return truth, nil
 		}
 	case "!!int":
@@ -53,7 +53,7 @@ func tagged(node *syntax.Node) (value.Value, error) {
 			return number, nil
 		}
 	case "!!float":
-		if number, ok := Resolve(node.Value).(float64); ok {
+		if number, ok := resolve(node.Value).(float64); ok {
 			return number, nil
 		}
 		if number, ok := parseFloat(node.Value); ok {
@@ -69,8 +69,8 @@ func tagged(node *syntax.Node) (value.Value, error) {
 	return nil, failAt(node, "the value is not a valid %s", node.Tag)
 }
 
-// Resolve returns what text means as an unquoted scalar.
-func Resolve(text string) value.Value {
+// resolve returns what text means as an unquoted scalar.
+func resolve(text string) value.Value {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
 		return nil

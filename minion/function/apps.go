@@ -14,7 +14,7 @@ import (
 	"natron/minion/function/x509"
 )
 
-// appFamilies manage databases, language packages, firewalls, certificates and containers.
+// appFamilies manage databases, language packages, daemons, host security and certificates.
 func appFamilies() [][]job.Function {
 	return [][]job.Function{
 		postgres.Functions(),

@@ -79,8 +79,7 @@ func find(ctx context.Context, env *job.Env, kind, name string, hasBuiltin bool)
 	} else if env.Files == nil { // a question about a job that has ended, which is not worth a helper
 		return &value.Dict{}, nil
 	}
-	answer, err := python.Call(ctx, env, python.Request{Operation: "find", Arguments: value.DictOf("kind", kind, "name", name)})
-	found, _ := answer.(*value.Dict)
+	found, err := python.Find(ctx, env, kind, name)
 	switch reason := found.Text("reason"); {
 	case err != nil || !found.Has("reason"):
 		return found, err

@@ -30,19 +30,12 @@ type syncArgs struct {
 	_       args.Ignored `arg:"clean_pillar_cache"`
 }
 
-func commaList(v value.Value) []string {
-	if text, ok := v.(string); ok {
-		return strings.Fields(strings.ReplaceAll(text, ",", " "))
-	}
-	return value.Strings(v)
-}
-
 func byKind(names value.Value, kinds []string) *value.Dict {
 	lists, ok := names.(*value.Dict)
 	if !ok && names != nil {
 		lists = &value.Dict{}
 		for _, kind := range kinds {
-			lists.Set(kind, value.ListFrom(commaList(names)))
+			lists.Set(kind, value.ListFrom(value.CommaList(names)))
 		}
 	}
 	return lists
@@ -66,7 +59,25 @@ func (s Syncer) Functions() []job.Function {
 				}))
 		}
 	}
+	for _, kind := range otherKinds() {
+		all = append(all, job.Define("saltutil.sync_"+kind, "Copies nothing, and warns if the site has _"+kind+", which Natron does not run.",
+			func(ctx context.Context, env *job.Env, a syncArgs) (value.Value, error) {
+				warnOfKinds(ctx, env, []string{kind}, s.saltenvs(ctx, env, a))
+				return &value.List{}, nil
+			}))
+	}
 	return all
+}
+
+func (s Syncer) saltenvs(ctx context.Context, env *job.Env, a syncArgs) []string {
+	saltenvs := value.CommaList(a.Saltenv)
+	if len(saltenvs) == 0 && s.Saltenvs != nil {
+		saltenvs = s.Saltenvs(ctx, env)
+	}
+	if len(saltenvs) == 0 {
+		return []string{"base"}
+	}
+	return saltenvs
 }
 
 func (s Syncer) syncAll(ctx context.Context, env *job.Env, a syncArgs) (value.Value, error) {
@@ -83,16 +94,10 @@ func (s Syncer) syncAll(ctx context.Context, env *job.Env, a syncArgs) (value.Va
 }
 
 func (s Syncer) sync(ctx context.Context, env *job.Env, a syncArgs, kinds []string) (Synced, error) {
-	selection := Selection{Kinds: kinds, Saltenvs: commaList(a.Saltenv), Only: byKind(a.Only, kinds), Never: byKind(a.Never, kinds)}
-	if len(selection.Saltenvs) == 0 && s.Saltenvs != nil {
-		selection.Saltenvs = s.Saltenvs(ctx, env)
-	}
-	if len(selection.Saltenvs) == 0 {
-		selection.Saltenvs = []string{"base"}
-	}
+	selection := Selection{Kinds: kinds, Saltenvs: s.saltenvs(ctx, env, a), Only: byKind(a.Only, kinds), Never: byKind(a.Never, kinds)}
 	synced, err := Sync(ctx, env, selection)
 	if err == nil && len(kinds) > 1 {
-		warnOfOtherKinds(ctx, env, selection.Saltenvs)
+		warnOfKinds(ctx, env, otherKinds(), selection.Saltenvs)
 	}
 	if err != nil || !a.Refresh || s.Saltenvs == nil || !slices.Contains(kinds, "grains") && !slices.Contains(kinds, "pillar") {
 		return synced, err
@@ -106,8 +111,8 @@ func (s Syncer) sync(ctx context.Context, env *job.Env, a syncArgs, kinds []stri
 	return synced, nil
 }
 
-func warnOfOtherKinds(ctx context.Context, env *job.Env, saltenvs []string) {
-	served, _ := Selection{Kinds: otherKinds(), Saltenvs: saltenvs}.served(ctx, env) // it is only for the warning
+func warnOfKinds(ctx context.Context, env *job.Env, kinds, saltenvs []string) {
+	served, _ := Selection{Kinds: kinds, Saltenvs: saltenvs}.served(ctx, env) // it is only for the warning
 	for kind, files := range served {
 		if len(files) > 0 {
 			env.Log.Warn("Natron does not run this kind of Python module", "folder", "_"+kind)

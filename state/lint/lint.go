@@ -148,7 +148,7 @@ func (l *linter) onDisk(tree, path string) string {
 func (l *linter) checkPillar(ctx context.Context) {
 	rules, _ := pillar.Rules(ctx, l.env, "") // compiling reports the same error
 	l.checkTargets(pillarTree, rules)
-	data, err := pillar.Fresh(ctx, l.env, "", l.Pillar)
+	data, err := pillar.Fresh(ctx, l.env, "", pillar.Inline{Pillar: l.Pillar})
 	if failed, ok := errors.AsType[*pillar.Error](err); ok {
 		for _, failure := range failed.Failures {
 			l.reportIn(pillarTree, Error, failure)

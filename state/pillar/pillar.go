@@ -4,7 +4,6 @@ package pillar
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -57,12 +56,13 @@ func Compile(ctx context.Context, env *job.Env, pillarenv string) (*value.Dict, 
 }
 
 // Fresh asks the job's site for the pillar, and merges inline over it.
-func Fresh(ctx context.Context, env *job.Env, pillarenv string, inline *value.Dict) (*value.Dict, error) {
+func Fresh(ctx context.Context, env *job.Env, pillarenv string, inline Inline) (*value.Dict, error) {
 	data, err := env.Site.CompilePillar(ctx, pillarenv)
-	if err != nil || inline.Len() == 0 {
+	if err != nil || inline.Pillar.Len() == 0 {
 		return data, err
 	}
-	return newMerger(env.Config).merge(data, inline.Clone()), nil
+	over, err := inline.open(ctx, env)
+	return newMerger(env.Config).merge(data, over), err
 }
 
 // Environment returns the pillar environment that a call's arguments and the settings choose, or "" for all.
@@ -142,9 +142,7 @@ func (c *compiler) compile(ctx context.Context) (*value.Dict, error) {
 	if c.env.Config.Bool("pillar_opts") {
 		data = c.merge(data, value.DictOf("master", withoutCredentials(c.env.Config.Values())))
 	}
-	if c.env.Config.Bool("decrypt_pillar") {
-		c.fail("Pillar was not decrypted", errors.New("decrypt_pillar is not supported by Natron"))
-	}
+	c.decrypt(ctx, data)
 	if err := c.finish(); err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func (r *runner) report(ctx context.Context) Report {
-	if err := context.Cause(ctx); err != nil {
+	if err := cmp.Or(context.Cause(ctx), r.cause); err != nil {
 		r.record(&step{
 			Chunk:  &compile.Chunk{Module: "state", Function: "run", ID: "interrupted", Name: "interrupted"},
 			result: state.Result{Comment: "The run was stopped before its end: " + err.Error()},

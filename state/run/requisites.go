@@ -88,9 +88,17 @@ func (r *runner) visit(ctx context.Context, s *step) {
 	case refusal != nil:
 		s.skipped = refusal.Status == state.Succeeded && refusal.Comment != noPrereqChanges
 		r.conclude(ctx, s, *refusal)
-	default:
+	case r.mayStart(ctx, s):
 		r.execute(ctx, s, r.reaction(s, &t))
 	}
+}
+
+func (r *runner) mayStart(ctx context.Context, s *step) bool {
+	if r.Before != nil {
+		r.cause = r.Before(ctx, s.ID)
+		r.halted = r.cause != nil
+	}
+	return !r.halted
 }
 
 // previewOf returns what a state would do now, for the states that name it in a prereq.
@@ -117,7 +125,7 @@ const maxChain = 200_000
 
 // requisites runs what a state depends on. It returns a result if that keeps the state from running.
 func (r *runner) requisites(ctx context.Context, s *step, previewing bool) (t tally, refusal *state.Result) {
-	if missing := Missing(s.Chunk); len(missing) > 0 {
+	if missing := missingRequisites(s.Chunk); len(missing) > 0 {
 		return t, &state.Result{Comment: notFound(missing)}
 	}
 	if len(r.stack) > maxChain {
@@ -227,8 +235,8 @@ func (r *runner) reaction(s *step, t *tally) *reaction {
 	return cue
 }
 
-// Missing returns the requisites that name no state and so keep a chunk from running.
-func Missing(chunk *compile.Chunk) []compile.Requisite {
+// missingRequisites returns the requisites that name no state and so keep a chunk from running.
+func missingRequisites(chunk *compile.Chunk) []compile.Requisite {
 	var missing []compile.Requisite
 	for _, requisite := range chunk.Requisites {
 		if !requisite.Found && requisite.Kind < compile.Listen {

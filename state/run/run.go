@@ -23,6 +23,8 @@ type Options struct {
 	Only   string // if set, run only this ID and what it requires
 	// CompilePillar gives the pillar afresh, for reload_pillar.
 	CompilePillar func(ctx context.Context) (*value.Dict, error)
+	// Before, if set, is called before each state. It may wait, and an error ends the run there.
+	Before func(ctx context.Context, id string) error
 }
 
 // Report is what a run did.
@@ -39,7 +41,8 @@ type runner struct {
 	settled []outcomes // by group index, once all of the group has run
 	stack   []*step    // the steps that are waiting for their requisites
 	records []*step    // in the order of their run numbers
-	halted  bool       // by failhard
+	halted  bool       // by failhard or by Before
+	cause   error      // what Before returned
 	config  settings
 }
 
@@ -143,7 +146,7 @@ func (r *runner) prefetch(ctx context.Context) {
 		if r.Only != "" && s.ID != r.Only {
 			continue
 		}
-		for _, url := range Sources(s.Chunk) {
+		for _, url := range servedSources(s.Chunk) {
 			saltenv, path, _ := job.ParseURL(url, r.saltenv(s))
 			wanted[saltenv] = append(wanted[saltenv], path)
 		}
@@ -154,8 +157,8 @@ func (r *runner) prefetch(ctx context.Context) {
 	}
 }
 
-// Sources returns the salt:// URLs that a chunk names as its source.
-func Sources(chunk *compile.Chunk) []string {
+// servedSources returns the salt:// URLs that a chunk names as its source.
+func servedSources(chunk *compile.Chunk) []string {
 	var urls []string
 	for _, key := range [...]string{"name", "source", "sources", "source_hash"} {
 		for _, item := range value.Listed(chunk.Low.Get(key)) {

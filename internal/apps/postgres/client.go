@@ -170,9 +170,9 @@ const (
 	Tablespaces Catalog = `SELECT spcname "Name", pg_get_userbyid(spcowner) "Owner", spcacl "ACL", spcoptions "Opts",
 		pg_tablespace_location(oid) "Location" FROM pg_tablespace`
 	Schemas    Catalog = `SELECT nspname "name", pg_get_userbyid(nspowner) "owner", nspacl "acl" FROM pg_namespace`
-	Extensions Catalog = `SELECT extname, extversion, extrelocatable, nspname schema_name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`
+	Extensions Catalog = `SELECT extname "key", extname, extversion, extrelocatable, nspname schema_name FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`
 	Languages  Catalog = `SELECT lanname FROM pg_language`
-	Available  Catalog = `SELECT name, default_version, installed_version, comment FROM pg_available_extensions`
+	Available  Catalog = `SELECT name "key", name, default_version, installed_version, comment FROM pg_available_extensions`
 )
 
 // List returns a catalog's objects by name. The caller must not change it.

@@ -56,6 +56,13 @@ type roleFlag struct {
 	wanted                    *bool
 }
 
+func (f roleFlag) option() string {
+	if *f.wanted {
+		return f.keyword
+	}
+	return "NO" + f.keyword
+}
+
 func (r Role) flags() []roleFlag {
 	return []roleFlag{
 		{"createdb", "can create databases", "CREATEDB", r.CreateDB}, {"inherit", "inherits privileges", "INHERIT", r.Inherit},
@@ -77,7 +84,7 @@ func (c Client) AlterRole(ctx context.Context, name string, current *value.Dict,
 	for _, flag := range r.flags() {
 		if flag.wanted != nil && (current == nil || *flag.wanted != (current.Text(flag.column) == "t")) {
 			changes.Set(flag.argument, *flag.wanted)
-			options += map[bool]string{true: " ", false: " NO"}[*flag.wanted] + flag.keyword
+			options += " " + flag.option()
 		}
 	}
 	if r.Connections != nil && strconv.Itoa(*r.Connections) != current.Text("connections") {

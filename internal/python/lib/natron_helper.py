@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
     Function = Callable[..., Any]
 
-_seen = {"generation": 0}
+_seen = {"generation": 0, "edition": 0, "modules": 0}
+_editions: list[int] = []  # of the opts of each call that is going on, the innermost last
+_state_modules: list[ModuleType] = []
 _initialised: set[str] = set()
 
 
@@ -85,9 +87,11 @@ def state(name: str, kwargs: dict[str, Any], low: dict[str, Any], saltenv: str) 
     for key in kwargs:
         if key not in named and not takes_any:
             raise ArgumentError(f"'{key}' is an invalid keyword argument for '{name}'")
-    for module_name, module in list(sys.modules.items()):
-        if module_name.startswith("salt_site.states."):
-            vars(module).update(__low__=low, __env__=saltenv)
+    if len(sys.modules) != _seen["modules"]:
+        _seen["modules"] = len(sys.modules)
+        _state_modules[:] = [module for key, module in list(sys.modules.items()) if key.startswith("salt_site.states.")]
+    for module in _state_modules:
+        vars(module).update(__low__=low, __env__=saltenv)
     initialise = states.functions.get(f"{family}.mod_init")
     if initialise and family not in _initialised and initialise(low):
         _initialised.add(family)
@@ -125,11 +129,18 @@ def render(path: str, source: str, variables: dict[str, Any], template: bool) ->
     return module.run()
 
 
-def serve(op: str, arguments: dict[str, Any], generation: int) -> bytearray:
+def _follow_opts() -> None:
+    if _editions and _editions[-1] != _seen["edition"]:
+        _seen["edition"], opts.stale = _editions[-1], True
+
+
+def serve(op: str, arguments: dict[str, Any], generation: int, edition: int) -> bytearray:
     """Return the answer to one call from Natron."""
     if generation != _seen["generation"]:
-        _seen["generation"] = generation
+        _seen.update(generation=generation, modules=0)
         natron_loader.reload()
+    _editions.append(edition)
+    _follow_opts()
     expire()
     try:
         return pack("return", value=globals()[op](**arguments))
@@ -142,3 +153,5 @@ def serve(op: str, arguments: dict[str, Any], generation: int) -> bytearray:
         return pack("raise", message=message, file=file, line=line)
     finally:
         expire()
+        _editions.pop()
+        _follow_opts()

@@ -73,8 +73,8 @@ context: dict[str, Any] = {}
 
 
 def expire() -> None:
-    """Note that Natron has run, and may have other data now."""
-    grains.stale = pillar.stale = opts.stale = True
+    """Note that Natron has run, and may have other grains or pillar now."""
+    grains.stale = pillar.stale = True
 
 
 def call(name: str, *args: Any, **kwargs: Any) -> Any:

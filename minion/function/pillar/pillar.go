@@ -43,10 +43,10 @@ func (c choice) pillar(ctx context.Context, env *job.Env) (*value.Dict, error) {
 	if c == (choice{}) {
 		return env.Pillar(ctx)
 	}
-	return c.fresh(ctx, env, nil)
+	return c.fresh(ctx, env, pillar.Inline{})
 }
 
-func (c choice) fresh(ctx context.Context, env *job.Env, inline *value.Dict) (*value.Dict, error) {
+func (c choice) fresh(ctx context.Context, env *job.Env, inline pillar.Inline) (*value.Dict, error) {
 	return pillar.Fresh(ctx, env, pillar.Environment(env.Config, c.Pillarenv, c.Saltenv), inline)
 }
 
@@ -110,13 +110,12 @@ func (a itemArgs) pick(data *value.Dict) *value.Dict {
 
 type itemsArgs struct {
 	itemArgs
-	Pillar *value.Dict      `arg:"pillar" doc:"Data to merge over the pillar."`
-	_      args.Unsupported `arg:"pillar_enc"`
+	pillar.Inline
 }
 
 func (a itemsArgs) data(ctx context.Context, env *job.Env) (*value.Dict, error) {
 	if len(a.Keys) == 0 {
-		return a.fresh(ctx, env, a.Pillar)
+		return a.fresh(ctx, env, a.Inline)
 	}
 	data, err := a.pillar(ctx, env)
 	return a.pick(data), err

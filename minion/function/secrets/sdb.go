@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/sdb"
 	"natron/internal/value"
@@ -18,6 +19,7 @@ func SDBFunctions() []job.Function {
 	return []job.Function{
 		job.Query("sdb.get", "Returns the value at sdb://PROFILE/KEY.", get),
 		job.Define("sdb.set", "Stores a value at sdb://PROFILE/KEY, in a profile whose driver is vault.", set),
+		job.Define("sdb.get_or_set_hash", "Returns the value at a URI, and first stores a random one if there is none.", getOrSetHash),
 	}
 }
 
@@ -82,10 +84,29 @@ func fromVault(ctx context.Context, env *job.Env, text string) (value.Value, err
 	return secret, err
 }
 
-func set(ctx context.Context, env *job.Env, a struct {
+type hashArgs struct {
+	URI    string `arg:"uri,required" doc:"The URI."`
+	Length int    `arg:"length" default:"8" doc:"The length of a new value."`
+	Chars  string `arg:"chars" default:"abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)" doc:"The characters of a new value."`
+}
+
+func getOrSetHash(ctx context.Context, env *job.Env, a hashArgs) (value.Value, error) {
+	if held, err := get(ctx, env, getArgs{URI: a.URI, Strict: true}); held != nil || err != nil {
+		return held, err
+	}
+	secret, err := env.Call(ctx, "random.get_str", args.Of(a.Length).With("chars", a.Chars))
+	if err == nil {
+		_, err = set(ctx, env, setArgs{a.URI, secret})
+	}
+	return secret, err
+}
+
+type setArgs struct {
 	URI   string      `arg:"uri,required" doc:"The URI."`
 	Value value.Value `arg:"value,required" doc:"The value. The secret's other keys stay."`
-}) (value.Value, error) {
+}
+
+func set(ctx context.Context, env *job.Env, a setArgs) (value.Value, error) {
 	name, text, ok := sdb.Split(a.URI)
 	profile, err := profileNamed(ctx, env, name)
 	if err != nil {

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"natron/internal/args"
@@ -16,6 +17,7 @@ func VaultFunctions() []job.Function {
 		job.Query("vault.read_secret", "Returns a secret, or one of its keys, from Vault.", readSecret),
 		job.Query("vault.list_secrets", "Lists the secrets below a path in Vault.", listSecrets),
 		job.Define("vault.write_raw", "Replaces a secret in Vault with a dict.", writeRaw),
+		job.Define("vault.write_secret", "Replaces a secret in Vault with the keywords.", writeSecret),
 		job.Define("vault.delete_secret", "Deletes a secret, or its latest version, from Vault.", deleteSecret),
 	}
 }
@@ -68,10 +70,22 @@ func listSecrets(ctx context.Context, env *job.Env, a struct {
 	return nil, fmt.Errorf("Failed to list secrets! Vault has nothing below %s", a.Path)
 }
 
-func writeRaw(ctx context.Context, env *job.Env, a struct {
+func writeSecret(ctx context.Context, env *job.Env, a struct {
+	pathArgs
+	Secret *value.Dict `arg:",extra"`
+}) (value.Value, error) {
+	if _, isFlag := a.Secret.Get("test").(bool); isFlag {
+		return nil, errors.New("vault.write_secret has no dry run; for a key named test, use vault.write_raw")
+	}
+	return writeRaw(ctx, env, rawArgs{a.pathArgs, a.Secret})
+}
+
+type rawArgs struct {
 	pathArgs
 	Raw *value.Dict `arg:"raw,required" doc:"The secret's keys and values."`
-}) (value.Value, error) {
+}
+
+func writeRaw(ctx context.Context, env *job.Env, a rawArgs) (value.Value, error) {
 	answer, err := vault.Do(ctx, env, vault.Request{Verb: vault.Write, Path: a.Path, Data: a.Raw})
 	if answer != nil {
 		return answer, err

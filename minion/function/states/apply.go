@@ -41,6 +41,9 @@ func (f family) run(ctx context.Context, env *job.Env, r request) (value.Value, 
 		}
 		defer release()
 	}
+	if !job.Nested(ctx) {
+		defer dropPauses(env)
+	}
 	prepared, err := r.prepare(ctx, env)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,7 @@ func (f family) run(ctx context.Context, env *job.Env, r request) (value.Value, 
 		return nil, err
 	}
 	report, err := run.Run(ctx, prepared, graph, run.Options{
-		States: f.states, Test: prepared.Config.Bool("test"), Mock: r.Mock, Only: r.only,
+		States: f.states, Test: prepared.Config.Bool("test"), Mock: r.Mock, Only: r.only, Before: obeyPauses(env),
 		CompilePillar: func(ctx context.Context) (*value.Dict, error) { return r.compilePillar(ctx, env) },
 	})
 	if err != nil {

@@ -45,13 +45,13 @@ func (t *testFlag) UnmarshalArg(v value.Value) error {
 
 // compileOptions say what a tree is compiled with.
 type compileOptions struct {
-	Test       testFlag         `arg:"test|Test|TEST" doc:"Whether to report what would change, and change nothing."`
-	Saltenv    string           `arg:"saltenv,keyword" doc:"The environment of the states."`
-	Pillarenv  string           `arg:"pillarenv,keyword" doc:"The one environment of the pillar."`
-	Pillar     *value.Dict      `arg:"pillar,keyword" doc:"Data to merge over the pillar, for this call only."`
+	Test      testFlag `arg:"test|Test|TEST" doc:"Whether to report what would change, and change nothing."`
+	Saltenv   string   `arg:"saltenv,keyword" doc:"The environment of the states."`
+	Pillarenv string   `arg:"pillarenv,keyword" doc:"The one environment of the pillar."`
+	pillar.Inline
 	Queue      value.Value      `arg:"queue,keyword" doc:"True to wait for earlier runs, or a number to wait only if there are fewer than that."`
 	Concurrent bool             `arg:"concurrent,keyword" doc:"Whether to run beside another run, which is rarely safe."`
-	_          args.Unsupported `arg:"localconfig|pillar_enc|force|cache,keyword"`
+	_          args.Unsupported `arg:"localconfig|force|cache,keyword"`
 	Sync       names            `arg:"sync_mods,keyword" doc:"The kinds of the site's Python to sync first, such as modules,states, or all."`
 	_          args.Ignored     `arg:"cache_name|orchestration_jid,keyword"`
 }
@@ -95,7 +95,7 @@ func (o compileOptions) prepare(ctx context.Context, env *job.Env) (*job.Env, er
 }
 
 func (o compileOptions) compilePillar(ctx context.Context, env *job.Env) (*value.Dict, error) {
-	return pillar.Fresh(ctx, env, pillar.Environment(env.Config, o.Pillarenv, o.Saltenv), o.Pillar)
+	return pillar.Fresh(ctx, env, pillar.Environment(env.Config, o.Pillarenv, o.Saltenv), o.Inline)
 }
 
 // patience returns how many runs ahead are too many to wait for.

@@ -11,6 +11,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/state/compile"
+	"natron/state/pillar"
 )
 
 type highArgs struct {
@@ -36,7 +37,7 @@ type singleOptions struct {
 	Concurrent bool        `arg:"concurrent,keyword" doc:"Whether to run beside another run, which is rarely safe."`
 	Saltenv    string      `arg:"saltenv,keyword" doc:"The environment of salt:// sources."`
 	Pillarenv  string      `arg:"pillarenv,keyword" doc:"The one environment of the pillar."`
-	Pillar     *value.Dict `arg:"pillar,keyword" doc:"Data to merge over the pillar, for this call only."`
+	pillar.Inline
 }
 
 type singleArgs struct {
@@ -71,7 +72,7 @@ func (f family) one(ctx context.Context, env *job.Env, id string, a singleArgs) 
 	if strings.HasPrefix(id, "__") || id == "include" || id == "exclude" || id == "extend" {
 		id = a.Function + " " + id // the compiler would take it for a directive
 	}
-	options := compileOptions{Test: a.Test, Queue: a.Queue, Concurrent: a.Concurrent, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv, Pillar: a.Pillar}
+	options := compileOptions{Test: a.Test, Queue: a.Queue, Concurrent: a.Concurrent, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv, Inline: a.Inline}
 	return f.run(ctx, env, request{
 		runOptions: runOptions{compileOptions: options}, function: "state.single",
 		load: loadData(value.DictOf(id, value.DictOf(a.Function, items))),

@@ -161,3 +161,37 @@ func BenchmarkSize(b *testing.B) {
 		}
 	}
 }
+
+func TestPauseAndSoftKill(t *testing.T) {
+	runner := newMinion(t, "a: test.succeed_with_changes\nb: test.nop\nc: test.nop\nd: {test.nop: [listen: [test: a]]}\n")
+	const jid = "20300101000000000001"
+	call := func(ownJID, function string, arguments ...value.Value) job.Outcome {
+		return runner.Run(t.Context(), job.Request{JID: ownJID, Steps: []job.Step{{Function: function, Call: args.Of(arguments...)}}})
+	}
+	call("1", "state.pause", jid, "b")
+	call("2", "state.pause", jid, "a", 0.01)
+	ended := make(chan job.Outcome)
+	go func() { ended <- call(jid, "state.apply") }()
+	select {
+	case outcome := <-ended:
+		t.Fatalf("the run did not wait: %s", value.Repr(outcome.Value))
+	case <-time.After(400 * time.Millisecond):
+	}
+	call("3", "state.soft_kill", jid, "c")
+	if listed := value.Repr(call("4", "state.get_pauses").Value); !strings.Contains(listed, "'b': {}") || !strings.Contains(listed, "'c': {'kill': True}") {
+		t.Errorf("the pauses are %s", listed)
+	}
+	call("5", "state.resume", jid, "b")
+	outcome := <-ended
+	results, _ := outcome.Value.(*value.Dict)
+	var ran []string
+	for tag := range results.Named() {
+		ran = append(ran, results.Dict(tag).Text("__id__"))
+	}
+	if strings.Join(ran, " ") != "a b listener_d interrupted" || outcome.Status != job.Failed {
+		t.Errorf("the run ended %s after %q", outcome.Status, ran)
+	}
+	if left := call("6", "state.get_pauses").Value; value.Truth(left) {
+		t.Errorf("%s is left", value.Repr(left))
+	}
+}

@@ -2,14 +2,18 @@
 package test
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"time"
 
 	"natron/internal/args"
 	"natron/internal/clock"
+	"natron/internal/digest"
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/internal/version"
@@ -35,6 +39,11 @@ func Functions() []job.Function {
 		job.Define("test.rand_sleep", "Waits for a random time, then returns True.", randomSleep),
 		job.Query("test.retcode", "Returns True with the given exit code.", retcode),
 		job.Query("test.exception", "Fails with a message.", exception),
+		job.Query("test.raise_exception", "Fails with an exception's name and arguments.", raise),
+		job.Query("test.assertion", "Fails unless its argument is true.", assertion),
+		job.Query("test.conf_test", "Returns the setting test.foo.", confTest),
+		job.Query("test.random_hash", "Returns the hash of a random number.", randomHash),
+		job.Query("test.rand_str", "Returns the hash of a random number.", randomHash),
 		job.Query("test.fib", "Returns a Fibonacci number and the seconds that it took.", fibonacci),
 		job.Query("test.get_opts", "Returns the minion's settings.", settings),
 		job.Define("test.cross_test", "Calls another function.", cross),
@@ -125,6 +134,33 @@ func exception(_ context.Context, _ *job.Env, a struct {
 	Message string `arg:"message" default:"Test Exception" doc:"The error's text."`
 }) (value.Value, error) {
 	return nil, errors.New(a.Message)
+}
+
+func raise(_ context.Context, _ *job.Env, a struct {
+	Name string `arg:"name,required" doc:"The exception, such as ValueError."`
+	anyArguments
+}) (value.Value, error) {
+	return nil, fmt.Errorf("%s: %s", a.Name, strings.Join(value.Strings(value.Tuple(a.Positional)), ", "))
+}
+
+func assertion(_ context.Context, _ *job.Env, a struct {
+	Holds value.Value `arg:"assertion,required" doc:"What must be true."`
+}) (value.Value, error) {
+	if !value.Truth(a.Holds) {
+		return nil, errors.New("AssertionError")
+	}
+	return nil, nil
+}
+
+func confTest(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+	return env.Call(ctx, "config.option", args.Of("test.foo"))
+}
+
+func randomHash(_ context.Context, env *job.Env, a struct {
+	Size int    `arg:"size" default:"9999999999" doc:"The largest number."`
+	Hash string `arg:"hash_type" doc:"The hash; by default the setting hash_type."`
+}) (value.Value, error) {
+	return digest.OfRandom(cmp.Or(a.Hash, env.Config.Text("hash_type"), "sha256"), a.Size)
 }
 
 func fibonacci(_ context.Context, _ *job.Env, a struct {

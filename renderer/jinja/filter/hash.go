@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"math/big"
 
 	"natron/internal/args"
 	"natron/internal/digest"
@@ -27,9 +26,7 @@ func hashFilters() []*python.Func {
 		def("hmac_compute(shared_secret)", func(c call) Value { return hex.EncodeToString(digest.HMAC(c.SelfText(), c.Text("shared_secret"))) }),
 		def("uuid()", uuid),
 		def("random_hash|rand_str(hash_type?)", func(c call) Value {
-			limit := big.NewInt(int64(max(python.Index(c.Self), 0)))
-			number := python.Must(rand.Int(rand.Reader, limit.Add(limit, big.NewInt(1))))
-			return python.Must(digest.OfText(c.TextOr("hash_type", "md5"), number.String()))
+			return python.Must(digest.OfRandom(c.TextOr("hash_type", "md5"), python.Index(c.Self)))
 		}),
 		def("random_str()", func(c call) Value {
 			secret := []byte(python.Repeat("\x00", python.Index(c.Self)))

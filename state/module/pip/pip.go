@@ -133,7 +133,11 @@ func (a installedArgs) wording(wanted, comments []string) wording {
 	if len(wanted) == 1 && len(comments) == 0 {
 		would = "Python package " + wanted[0] + " is set to be installed"
 	}
-	return wording{then("All specified packages are already installed" + map[bool]string{true: " and up-to-date"}[a.Upgrade]), would, then("All packages were successfully installed")}
+	settled := "All specified packages are already installed"
+	if a.Upgrade {
+		settled += " and up-to-date"
+	}
+	return wording{then(settled), would, then("All packages were successfully installed")}
 }
 
 type removedArgs struct {

@@ -34,10 +34,14 @@ func certificateManaged(ctx context.Context, env state.Env, a certificateArgs) (
 	}
 	fault := a.fault(draft)
 	if fault == "" {
-		return a.keep(ctx, env)
+		plan, err := a.keep(ctx, env)
+		if plan.Apply == nil && plan.Preview.Status == state.Succeeded {
+			plan.Preview.Comment = "Certificate " + a.Name + " is valid and up to date"
+		}
+		return plan, err
 	}
 	changes := value.DictOf("Status", value.DictOf("Old", fault, "New", "Certificate is valid and up to date"))
-	return a.replace(env, changes, "Certificate", func(ctx context.Context) (string, error) {
+	return a.replace(env, changes, "Certificate %s will be created", "Certificate %s is valid and up to date", func(ctx context.Context) (string, error) {
 		issued, err := a.Issue(ctx, env.Env)
 		if err != nil {
 			return "", err

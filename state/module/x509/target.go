@@ -77,8 +77,8 @@ func (t target) manage(ctx context.Context, env state.Env, content string) (stat
 
 var fileManaged = sync.OnceValue(file.Managed)
 
-// replace plans content that is made only when the plan is applied.
-func (t target) replace(env state.Env, changes *value.Dict, what string, generate func(context.Context) (string, error)) state.Plan {
+// replace plans content that is made only when the plan is applied. The comments are formats for the name.
+func (t target) replace(env state.Env, changes *value.Dict, would, done string, generate func(context.Context) (string, error)) state.Plan {
 	if !t.Create && !files.Exists(t.Name) {
 		return state.Unchanged("File %s is not present and is not set for creation", t.Name)
 	}
@@ -96,5 +96,5 @@ func (t target) replace(env state.Env, changes *value.Dict, what string, generat
 			err = errors.New(result.Comment)
 		}
 		return err
-	}, "%s %s will be created", "%s %s has been created", what, t.Name)
+	}, would, done, t.Name)
 }

@@ -25,6 +25,8 @@ func Functions() []state.Function {
 	}
 }
 
+const fileWould, fileDone = "The file %s is set to be changed", "File %s updated"
+
 type keyArgs struct {
 	target
 	pki.KeyOptions
@@ -46,7 +48,7 @@ func keyManaged(ctx context.Context, env state.Env, a keyArgs) (state.Plan, erro
 		change, obtain = "The same private key, stored anew", func() (crypto.Signer, error) { return key, nil }
 	}
 	changes := value.DictOf("new", change)
-	return a.replace(env, changes, "Private key", func(context.Context) (string, error) {
+	return a.replace(env, changes, fileWould, fileDone, func(context.Context) (string, error) {
 		key, err := obtain()
 		if err != nil {
 			return "", err
@@ -76,7 +78,7 @@ func requestManaged(ctx context.Context, env state.Env, a requestArgs) (state.Pl
 		}
 		changes.Set("Old", pki.DescribeRequest(current))
 	}
-	return a.replace(env, changes, "Request", func(context.Context) (string, error) { return a.encode(pki.RequestBlock, wanted.Raw), nil }), nil
+	return a.replace(env, changes, fileWould, fileDone, func(context.Context) (string, error) { return a.encode(pki.RequestBlock, wanted.Raw), nil }), nil
 }
 
 type crlArgs struct {
@@ -99,7 +101,7 @@ func crlManaged(ctx context.Context, env state.Env, a crlArgs) (state.Plan, erro
 		}
 		changes.Set("Old", pki.DescribeCRL(current))
 	}
-	return a.replace(env, changes, "CRL", func(context.Context) (string, error) { return a.encode(pki.CRLBlock, wanted.Raw), nil }), nil
+	return a.replace(env, changes, fileWould, fileDone, func(context.Context) (string, error) { return a.encode(pki.CRLBlock, wanted.Raw), nil }), nil
 }
 
 func isDue(end time.Time, daysRemaining int) bool {
