@@ -8,7 +8,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-memoize = functools.lru_cache(maxsize=None)
+
+def memoize(function: Any) -> Any:
+    """Remember a function's results by the text of its arguments, which may be lists and dicts."""
+    results: dict[str, Any] = {}
+
+    @functools.wraps(function)
+    def remembered(*args: Any, **kwargs: Any) -> Any:
+        key = repr((args, sorted(kwargs.items())))
+        if key not in results:
+            results[key] = function(*args, **kwargs)
+        return results[key]
+
+    return remembered
 
 
 def depends(*dependencies: object, fallback_function: Any = None) -> Any:
