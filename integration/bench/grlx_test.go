@@ -53,7 +53,7 @@ func grlx(want string, count int, words ...string) run {
 func (c *contest) startFarmer() {
 	c.T.Setenv("HOME", c.Dir)
 	c.Shell(c.Bin + "/grlx auth privkey; mkdir -p /etc/grlx recipes; rm -rf /etc/grlx/*\n" +
-		`echo "{farmerinterface: 127.0.0.1, recipedir: $SITE/recipes, pubkeys: {admin: [$(` + c.Bin + `/grlx auth pubkey)]}}" >/etc/grlx/farmer`)
+		`echo "{farmerinterface: 127.0.0.1, recipedir: $SITE/recipes, roles: {admin: [action: admin]}, pubkeys: {admin: [$(` + c.Bin + `/grlx auth pubkey)]}}" >/etc/grlx/farmer`)
 	c.Daemon("farmer", "farmer")
 	c.Eventually("the farmer has its certificate", func() bool {
 		return exec.Command("cp", "/etc/grlx/pki/farmer/tls-rootca.pem", c.Path(".config/grlx")).Run() == nil
