@@ -13,7 +13,7 @@ conflicts: [salt-minion, salt-master, salt-common, salt-api, salt-ssh]
 overrides:
   rpm:
     provides: [salt-minion, salt-master, salt, salt-api, salt-ssh]
-    conflicts: []
+    conflicts: [salt-minion, salt-master, salt, salt-api, salt-ssh]
   deb:
     replaces: [salt-minion, salt-master, salt-common]
 contents:

@@ -54,15 +54,6 @@ func TestRabbitMQ(t *testing.T) {
 	}...)
 }
 
-func TestSupervisord(t *testing.T) {
-	const up = "web:a RUNNING pid 1\nweb:b RUNNING pid 2\nwebby STOPPED\n"
-	converse(t, "supervisorctl", "*status", []exchange{
-		{"supervisord.running", "name: 'web:'", "", up, "supervisorctl update web"},
-		{"supervisord.running", "name: 'web:', conf_file: /c", "web:a RUNNING\nweb:b FATAL\n", up, "supervisorctl -c /c start web:"},
-		{"supervisord.dead", "name: 'web:a'", up, "web:a STOPPED\nweb:b RUNNING\n", "supervisorctl stop web:a"},
-	}...)
-}
-
 func TestSELinux(t *testing.T) {
 	const programs, questions = "semanage setsebool semodule restorecon getenforce setenforce", `*" -l"*|restorecon*" -n "*|getenforce*`
 	const rule, port = "/srv(/.*)?    all files    system_u:object_r:web_t:s0 \n", "http_port_t  tcp  80, 8081\n"

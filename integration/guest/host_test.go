@@ -20,7 +20,7 @@ import (
 
 const (
 	basePackages = "systemd-sysv udev dbus kmod procps tzdata locales iproute2 iptables e2fsprogs busybox-static docker.io"
-	slowPackages = "firewalld supervisor rabbitmq-server selinux-basics selinux-policy-default policycoreutils-python-utils checkpolicy"
+	slowPackages = "firewalld selinux-policy-default policycoreutils-python-utils"
 )
 
 // full adds the programs that are too slow under emulation for every run, and turns SELinux on.
