@@ -51,7 +51,7 @@ func realRabbitMQ(t *testing.T) {
 	const policy = `name: ttl, vhost: shop, pattern: '^q\.', apply_to: queues, `
 	each(t, "", "cat /etc/rabbitmq/enabled_plugins 2>&1 || true", []contract.Row{
 		{Function: "rabbitmq_vhost.present", Args: "name: shop"},
-		{Function: "rabbitmq_user.present", Args: "name: ann, password: 'hunter2 $x', tags: [monitoring, management], perms: [shop: ['^a', '', '.*']]", Secret: "hunter2", Verify: "rabbitmqctl authenticate_user ann 'hunter2 $x'"},
+		{Function: "rabbitmq_user.present", Args: "name: ann, password: 'hunter2 $x', tags: [monitoring, management], perms: [shop: ['^a$HOME', '', '.*']]", Secret: "hunter2", Verify: `rabbitmqctl authenticate_user ann 'hunter2 \$x'`},
 		{Function: "rabbitmq_user.present", Args: "name: ann, password: other", Shows: "password"},
 		{Function: "rabbitmq_policy.present", Args: policy + `definition: '{"message-ttl": 60, "max-length": 5}', priority: 2`},
 		{Function: "rabbitmq_policy.absent", Args: "name: ttl, vhost: shop"},

@@ -36,7 +36,7 @@ func TestFirewalld(t *testing.T) {
 	const zone = "firewall-cmd --permanent --zone=public "
 	converse(t, "firewall-cmd", "*--list-all-zones", exchange{
 		"firewalld.present", `name: public, services: [ssh], prune_services: true, masquerade: true, port_fwd: ['80:8080:tcp'], rich_rules: ['rule service name=ftp accept']`,
-		"public (active)\n  services: ssh cockpit\n  masquerade: no\n\nwork\n  masquerade: yes\n",
+		"public (active)\n  target: default\n  icmp-block-inversion: no\n  services: ssh cockpit\n  masquerade: no\n\nwork\n  masquerade: yes\n",
 		"public (active)\n  services: ssh\n  masquerade: yes\n  forward-ports: \n\tport=80:proto=tcp:toport=8080:toaddr=\n  rich rules: \n\trule service name=\"ftp\" accept\n",
 		zone + "--add-forward-port=port=80:proto=tcp:toport=8080\n" + zone + "--remove-service=cockpit\n" +
 			zone + "--add-rich-rule=rule service name=ftp accept\n" + zone + "--add-masquerade\nfirewall-cmd --reload",
@@ -70,4 +70,12 @@ func TestSELinux(t *testing.T) {
 	shell(t, "mkdir -p /etc/selinux; echo SELINUX=permissive >/etc/selinux/config")
 	converse(t, programs, questions, exchange{"selinux.mode", "name: enforcing", "Permissive\n", "Enforcing\n", "setenforce 1"})
 	shell(t, "grep -x SELINUX=enforcing /etc/selinux/config")
+}
+
+func TestRabbitMQAvoidsDebiansShell(t *testing.T) {
+	rig.NeedsRoot(t)
+	folder := standIn(t, `echo "[{\"name\": \"$(id -un)\"}]"`, "rabbitmq-script-wrapper")
+	shell(t, "id rabbitmq || useradd rabbitmq; cd "+folder+"; chmod 755 . ..; ln -s rabbitmq-script-wrapper rabbitmqctl")
+	_, call := caller(t, "")
+	call(0, `"rabbitmq"`, "rabbitmq.list_vhosts")
 }

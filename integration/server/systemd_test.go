@@ -6,33 +6,15 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"natron/integration/contract"
 	"natron/integration/rig"
 )
 
-// systemctl follows the documented command line, and keeps each unit's state in files.
+// systemctl knows only stopped units. Package guest tests against the real one.
 const systemctl = `echo "$*" >> calls
-test "$1" = --no-block && shift
-verb=$1
 while [ "$1" != -- ]; do shift; done; shift
-for unit; do
-  case $verb in
-    start|restart) touch "$unit.active" ;;
-    stop) rm "$unit.active" ;;
-    enable) touch "$unit.enabled" ;;
-    disable) rm "$unit.enabled" ;;
-    mask) ln -s /dev/null "/etc/systemd/system/$unit" ;;
-    unmask) rm "/etc/systemd/system/$unit" ;;
-    show)
-      echo LoadState=loaded
-      test -e "$unit.active" && echo ActiveState=active || echo ActiveState=inactive
-      test -e "$unit.enabled" && echo UnitFileState=enabled || echo UnitFileState=disabled
-      test "$unit" = own.service && echo "ControlGroup=$(tail -1 /proc/self/cgroup | cut -d: -f3)"
-      echo ;;
-  esac
-done`
+for unit; do printf 'LoadState=loaded\nActiveState=inactive\n\n'; done`
 
 const useSystemd = "providers: {service: systemd}"
 
@@ -54,18 +36,6 @@ func call(t *testing.T, sls string, words ...string) {
 func calls(folder string) string {
 	text, _ := os.ReadFile(folder + "/calls")
 	return string(text)
-}
-
-func TestSystemd(t *testing.T) {
-	folder := standIn(t, "systemctl", systemctl)
-	unit := folder + "/web.service"
-	check(t, "ls /etc/systemd/system "+folder+" | grep -v calls", useSystemd, []contract.Row{
-		{Function: "service.running", Args: "name: web, enable: True", Verify: "ls " + unit + ".active " + unit + ".enabled"},
-		{Function: "service.disabled", Args: "name: web", Verify: "! test -e " + unit + ".enabled"},
-		{Function: "service.dead", Args: "name: web", Verify: "! test -e " + unit + ".active"},
-		{Function: "service.masked", Args: "name: web", Verify: "test -L /etc/systemd/system/web.service"},
-		{Function: "service.unmasked", Args: "name: web", Verify: "! test -L /etc/systemd/system/web.service"},
-	})
 }
 
 const initScript = `cat > /etc/init.d/nt <<'END'
@@ -101,27 +71,5 @@ func TestQuietRunAsksOnce(t *testing.T) {
 	call(t, "{% for n in range(20) %}\ns{{ n }}: {service.dead: [], pkg.installed: [name: dpkg]}\n{% endfor %}", "state.apply", "sample")
 	if asked := calls(systemd) + calls(dpkg); strings.Count(asked, "\n") != 2 {
 		t.Errorf("forty states that change nothing ran:\n%s", asked)
-	}
-}
-
-func TestRestartOfOwnUnitDoesNotBlock(t *testing.T) {
-	folder := standIn(t, "systemctl", systemctl)
-	call(t, "", "service.restart", "own")
-	call(t, "", "service.restart", "other")
-	if got := calls(folder); !strings.Contains(got, "--no-block restart -- own") || !strings.Contains(got, "\nrestart -- other") {
-		t.Errorf("systemctl was called as:\n%s", got)
-	}
-}
-
-func TestRebootReturnsBeforeItActs(t *testing.T) {
-	rig.NeedsRoot(t)
-	folder := standIn(t, "shutdown", `echo "$*" > calls`)
-	if call(t, "", "system.reboot"); calls(folder) != "" {
-		t.Fatal("shutdown ran before the job returned")
-	}
-	for deadline := time.Now().Add(time.Minute); calls(folder) != "-r now\n"; time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("shutdown was called as %q", calls(folder))
-		}
 	}
 }

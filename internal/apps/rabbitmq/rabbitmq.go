@@ -3,9 +3,12 @@ package rabbitmq
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 
 	"natron/internal/apps/program"
 	"natron/internal/job"
+	"natron/internal/system/process"
 	"natron/internal/value"
 )
 
@@ -16,7 +19,13 @@ type Control struct {
 
 // Tool returns rabbitmqctl.
 func (c Control) Tool(env *job.Env) program.Tool {
-	return program.New(env, "rabbitmqctl", "-q").As(c.RunAs)
+	tool := program.New(env, "rabbitmqctl", "-q").As(c.RunAs)
+	// For root, Debian's wrapper hands the arguments to a shell, which expands $ and ` in them.
+	target, _ := os.Readlink(process.Which(env, "rabbitmqctl"))
+	if filepath.Base(target) == "rabbitmq-script-wrapper" && os.Geteuid() == 0 && (tool.User == "" || tool.User == "root") {
+		return tool.As("rabbitmq")
+	}
+	return tool
 }
 
 // List returns the rows of a list_ command by one of their columns.
