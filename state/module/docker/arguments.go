@@ -80,6 +80,28 @@ func (b *binds) UnmarshalArg(v value.Value) error {
 	return nil
 }
 
+// publications is an argument of [[address:]host:]container items, or a dict from each of the
+// container's ports to the host's: a port, several, or an address and a port.
+type publications []string
+
+// UnmarshalArg implements args.Unmarshaler.
+func (p *publications) UnmarshalArg(v value.Value) error {
+	dict, isDict := v.(*value.Dict)
+	if !isDict {
+		*p = entries(v, ":")
+	}
+	for inside, given := range dict.All() {
+		outside := value.Strings(given)
+		if len(outside) == 0 || strings.ContainsAny(outside[0], ".:") {
+			outside = []string{strings.Join(append(outside, "", "")[:2], ":")}
+		}
+		for _, place := range outside {
+			*p = append(*p, place+":"+value.Str(inside))
+		}
+	}
+	return nil
+}
+
 // size is an argument of bytes, such as 512m.
 type size int64
 

@@ -45,8 +45,8 @@ type networkArgs struct {
 	IPAMDriver  string           `arg:"ipam_driver" doc:"The driver that hands out addresses."`
 	IPAMOptions assignments      `arg:"ipam_opts" doc:"That driver's options."`
 	Containers  program.Words    `arg:"containers" doc:"Containers to connect."`
-	_           args.Ignored     `arg:"check_duplicate|validate_ip_addrs|reconnect|skip_translate|ignore_collisions"`
-	_           args.Unsupported `arg:"ipam"`
+	_           args.Ignored     `arg:"check_duplicate|validate_ip_addrs|reconnect|ignore_collisions"`
+	_           args.Unsupported `arg:"ipam|skip_translate"`
 }
 
 func (a networkArgs) body() (*value.Dict, error) {

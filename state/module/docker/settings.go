@@ -84,7 +84,7 @@ type settings struct {
 	Entrypoint  value.Value       `arg:"entrypoint" doc:"The entry point, as text or a list."`
 	Environment program.Variables `arg:"environment|env" doc:"Environment variables."`
 	Ports       program.Words     `arg:"ports|expose" doc:"Ports to expose."`
-	Publish     couples           `arg:"port_bindings|publish" doc:"Ports to publish, as [[address:]host:]container[/udp]."`
+	Publish     publications      `arg:"port_bindings|publish" doc:"Ports to publish, as [[address:]host:]container[/udp]."`
 	Volumes     program.Words     `arg:"volumes|volume" doc:"Folders that get a volume of their own."`
 	Restart     string            `arg:"restart_policy|restart" doc:"Such as always or on-failure:5."`
 	Health      *value.Dict       `arg:"healthcheck" doc:"The test, retries, and nanoseconds of interval, timeout and start_period."`
@@ -93,8 +93,8 @@ type settings struct {
 	Log         *value.Dict       `arg:"log_config" doc:"Both at once, as Type and Config."`
 	plainConfig
 	plainHost
-	_ args.Ignored     `arg:"detach|client_timeout|validate_ip_addrs|ignore_collisions|skip_translate"`
-	_ args.Unsupported `arg:"host_config|blkio_weight_device|device_read_bps|device_write_bps|device_read_iops|device_write_iops|lxc_conf|isolation|cpu_group"`
+	_ args.Ignored     `arg:"detach|client_timeout|validate_ip_addrs|ignore_collisions"`
+	_ args.Unsupported `arg:"skip_translate|host_config|blkio_weight_device|device_read_bps|device_write_bps|device_read_iops|device_write_iops|lxc_conf|isolation|cpu_group"`
 }
 
 func argv(command value.Value) ([]string, error) {
