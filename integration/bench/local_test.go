@@ -2,6 +2,8 @@ package bench
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -72,6 +74,14 @@ func BenchmarkFileFamilies(b *testing.B) {
 		c.family("append", 200, each(200, "file.append: [{name: $SITE/edited}, {text: 'line {{ n }}.'}]"))
 		c.family("serialize", 200, each(200, "file.serialize: [{name: '$SITE/data{{ n }}'}, {dataset: {n: {{ n }}}}]"))
 		c.family("ini", 200, each(200, "ini.options_present: [{name: $SITE/app.ini}, {sections: {main: {k{{ n }}: v}}}]"))
+		c.family("line", 200, each(200, "file.line: [{name: $SITE/edited}, {mode: replace}, {match: '^line {{ n }}[.!]'}, {content: 'line {{ n }}!'}]"))
+		c.family("blockreplace", 200, each(200, "file.blockreplace: [{name: $SITE/edited}, {marker_start: '<{{ n }}>'}, {marker_end: '</{{ n }}>'}, {append_if_not_found: true}]"))
+		c.family("keyvalue", 200, each(200, "file.keyvalue: [{name: $SITE/edited}, {key: k{{ n }}}, {value: v}, {append_if_not_found: true}]"))
+		c.family("environ", 200, each(200, "environ.setenv: [{name: V{{ n }}}, {value: v}]"))
+		c.family("grains", 50, each(50, "grains.present: [{name: g{{ n }}}, {value: v}]"))
+		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		defer server.Close()
+		c.family("http", 50, each(50, "http.query: [{name: '"+server.URL+"/{{ n }}'}, {status: 200}]"))
 		c.family("cmd", 200, each(200, "cmd.run: [{name: 'echo {{ n }}'}, {unless: 'true'}]"))
 		c.Shell("git init -q origin; git -C origin -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m first")
 		c.family("git", 10, each(10, "git.latest: [{name: $SITE/origin}, {target: '$SITE/clone{{ n }}'}]"))
@@ -85,6 +95,27 @@ func BenchmarkFileFamilies(b *testing.B) {
 	})
 }
 
+// sampleKey is a whole ed25519 key, which differs for each n below 9,000.
+const sampleKey = "AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB{{ 1000 + n }}"
+
+// BenchmarkGrowth has ten times the usual size of what could grow faster than its input.
+func BenchmarkGrowth(b *testing.B) {
+	compare(b, func(c *contest) {
+		c.masterless()
+		c.Write("local/minion.d/hosts.conf", "hosts.file: $SITE/hosts\n")
+		c.Shell("touch edited hosts")
+		c.family("append", 2000, each(2000, "file.append: [{name: $SITE/edited}, {text: 'line {{ n }}.'}]"))
+		c.family("keyvalue", 2000, each(2000, "file.keyvalue: [{name: $SITE/edited}, {key: k{{ n }}}, {value: v}, {append_if_not_found: true}]"))
+		c.family("ini", 2000, each(2000, "ini.options_present: [{name: $SITE/app.ini}, {sections: {main: {k{{ n }}: v}}}]"))
+		c.family("host", 1000, each(1000, "host.present: [{name: h{{ n }}}, {ip: '10.0.{{ n // 250 }}.{{ n % 250 }}'}]"))
+		c.Shell("mkdir tree; cd tree; for n in $(seq 20); do mkdir $n; (cd $n; seq 1000 | xargs touch); done; cd ..; tar czf salt/tree.tgz tree")
+		c.Write("salt/archive.sls", "$SITE/unpacked:\n  archive.extracted: [{source: 'salt://tree.tgz'}]\n")
+		c.firstAndUnchanged("archive.extracted, 20,000 files", 5, 5, call("Succeeded: 1\n", "state.apply", "archive"), c.remove("unpacked"))
+		c.Write("salt/modes.sls", "$SITE/tree:\n  file.directory: [{dir_mode: 755}, {file_mode: 644}, {recurse: [mode]}]\n")
+		c.time("file.directory with recurse, 20,000 files: no change", 5, call("Succeeded: 1", "state.apply", "modes"))
+	})
+}
+
 func BenchmarkSystemFamilies(b *testing.B) {
 	rig.NeedsRoot(b)
 	compare(b, func(c *contest) {
@@ -95,6 +126,10 @@ func BenchmarkSystemFamilies(b *testing.B) {
 		c.family("host", 100, each(100, "host.present: [{name: 'h{{ n }}.example.test'}, {ip: '192.0.2.{{ n }}'}]"))
 		c.family("cron", 30, each(30, "cron.present: [{name: 'true {{ n }}'}, {minute: {{ n }}}, {month: 2}, {daymonth: 31}]"))
 		c.family("ssh_auth", 100, each(100, "ssh_auth.present: [{name: 'AAAAC3NzaC1lZDI1NTE5AAAAI{{ 100 + n }}'}, {enc: ssh-ed25519}, {user: bench0}]"))
+		c.family("ssh_known_hosts", 30, each(30, "ssh_known_hosts.present: [{name: h{{ n }}}, {user: bench0}, {enc: ssh-ed25519}, {key: "+sampleKey+"}]"))
+		c.family("alias", 100, each(100, "alias.present: [{name: a{{ n }}}, {target: root}]"))
+		c.family("debconf", 10, each(10, "debconf.set: [{name: bench}, {data: {bench/q{{ n }}: {type: string, value: v}}}]"))
+		c.family("pkgrepo", 10, each(10, "pkgrepo.managed: [{name: 'deb file:/bench{{ n }} stable main'}, {file: /etc/apt/sources.list.d/bench.list}, {refresh: false}]"))
 		c.family("alternatives", 10, each(10, "alternatives.install: [{name: 'bench{{ n }}'}, {link: '/usr/bin/bench{{ n }}'}, {path: /bin/true}, {priority: 1}]"))
 		c.Shell(`for n in $(seq 0 9); do printf '#!/bin/sh\nexit 0\n' > /etc/init.d/bench$n; chmod +x /etc/init.d/bench$n; done`)
 		c.family("service", 10, each(10, "service.running: [{name: 'bench{{ n }}'}]"))

@@ -83,6 +83,7 @@ func TestEdits(t *testing.T) {
 		{Function: "file.keyvalue", Args: "name: $W/f, key: k, value: hunter2, append_if_not_found: True, show_changes: False", Setup: "printf a=1 > f", Secret: "hunter2", Verify: "grep -x k=hunter2 f"},
 		{Function: "file.append", Args: "name: $W/f, text: 'a[1]', ignore_whitespace: False", Setup: old, Shows: "+a[1]"},
 		{Function: "file.append", Args: "name: $W/f, text: new", Setup: old + "ln f g", Verify: "grep new g"},
+		{Function: "file.append", Args: "name: $W/f, text: [{% for n in range(1, 31) %}{{ n }}, {% endfor %}]", Setup: "seq 20 > f", Verify: "seq 30 | cmp - f"},
 		{Function: "file.prepend", Args: "name: $W/f, text: new", Setup: `printf '\357\273\277old\n' > f`, Verify: `printf '\357\273\277new\nold\n' | cmp - f`},
 		{Function: "file.patch", Args: "name: $W/f, source: $W/p", Setup: old + "echo new | diff -u f - > p || true", Verify: isNew},
 		{Function: "ini.options_present", Args: "name: $W/f, sections: {s: {k: new}}", Setup: `printf '[s]\nk=old\n' > f`, Shows: "'before': 'old', 'after': 'new'"},

@@ -32,6 +32,10 @@ func TestAccounts(t *testing.T) {
 		{Function: "user.present", Args: `name: nt-a, password: "x\nroot:y"`, Fails: "line break"},
 		{Function: "ssh_auth.present", Args: `user: nt-a, name: 'command="echo ssh-rsa, hi" ssh-ed25519 ` + key + ` me'`, Verify: "ssh-keygen -lf /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_auth.present", Args: `user: nt-a, name: ` + key + `, comment: "a\nb"`, Fails: "single line"},
+		{
+			Function: "ssh_auth.present", Args: "user: nt-a, enc: ed25519, comment: new, name: " + key, Shows: "Updated",
+			Setup: "echo ssh-ed25519 " + key + " twin >> /home/nt-a/.ssh/authorized_keys", Verify: "echo ssh-ed25519 " + key + " new | cmp - /home/nt-a/.ssh/authorized_keys",
+		},
 		{Function: "ssh_auth.absent", Args: "user: nt-a, name: " + key, Verify: "! test -s /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_auth.manage", Args: "user: nt-a, ssh_keys: [ssh-ed25519 " + key + "]", Verify: "test -s /home/nt-a/.ssh/authorized_keys"},
 		{Function: "ssh_auth.manage", Args: "user: nt-a, ssh_keys: []", Verify: "! test -s /home/nt-a/.ssh/authorized_keys"},

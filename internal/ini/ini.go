@@ -24,6 +24,28 @@ type File struct {
 type section struct {
 	name    string
 	entries []entry
+	lookups int
+	index   map[string]int // the last entry of each key; made only once there have been many lookups
+}
+
+// find returns the place of a key's last entry, which is the one that counts, or -1.
+func (s *section) find(key string) int {
+	const many = 16
+	if s.lookups++; s.lookups > many && s.index == nil {
+		s.index = map[string]int{}
+		for i, e := range s.entries {
+			s.index[e.key] = i
+		}
+	}
+	if at, found := s.index[key]; found {
+		return at
+	}
+	for i := len(s.entries) - 1; i >= 0 && s.index == nil; i-- {
+		if s.entries[i].key == key {
+			return i
+		}
+	}
+	return -1
 }
 
 // entry is an option, or without a key any other line.
@@ -109,10 +131,9 @@ func (f *File) Section(name string) *value.Dict {
 
 // Option returns an option's text, or nil.
 func (f *File) Option(name, key string) value.Value {
-	for _, e := range slices.Backward(f.section(name, false).entries) {
-		if e.key == key && key != "" {
-			return e.text
-		}
+	s := f.section(name, false)
+	if at := s.find(key); at >= 0 && key != "" {
+		return s.entries[at].text
 	}
 	return nil
 }
@@ -155,28 +176,32 @@ func Change(before, after value.Value) *value.Dict {
 }
 
 func (f *File) set(s *section, key string, v value.Value, changes *value.Dict) {
-	wanted := entry{key, value.Str(v)}
-	for i, e := range slices.Backward(s.entries) { // of a repeated key, the last counts
-		if e.key == key {
-			if s.entries[i] = wanted; e != wanted {
-				changes.Set(key, Change(e.text, wanted.text))
-			}
-			return
+	wanted, at := entry{key, value.Str(v)}, s.find(key)
+	if at >= 0 {
+		if old := s.entries[at]; old != wanted {
+			changes.Set(key, Change(old.text, wanted.text))
 		}
+		s.entries[at] = wanted
+		return
 	}
 	changes.Set(key, Change(nil, wanted.text))
-	commented := slices.IndexFunc(s.entries, func(e entry) bool {
+	if at = f.commentedOut(s, key); at < 0 {
+		at, s.entries = len(s.entries), append(s.entries, entry{})
+	}
+	if s.entries[at] = wanted; s.index != nil {
+		s.index[key] = at
+	}
+}
+
+// commentedOut returns the place of a comment that would set a key, or -1.
+func (f *File) commentedOut(s *section, key string) int {
+	return slices.IndexFunc(s.entries[:s.find("")+1], func(e entry) bool {
 		if e.key != "" {
 			return false
 		}
 		name, _, ok := strings.Cut(strings.TrimLeft(e.text, "#"), f.separator)
 		return ok && strings.TrimSpace(name) == key
 	})
-	if commented >= 0 {
-		s.entries[commented] = wanted
-	} else {
-		s.entries = append(s.entries, wanted)
-	}
 }
 
 // RemoveOption returns the value that the option had, or nil.
@@ -184,6 +209,7 @@ func (f *File) RemoveOption(name, key string) value.Value {
 	old, s := f.Option(name, key), f.section(name, false)
 	s.entries = slices.DeleteFunc(s.entries, func(e entry) bool { return e.key == key && key != "" })
 	s.trimBlankLines()
+	s.index, s.lookups = nil, 0
 	return old
 }
 

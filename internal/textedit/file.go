@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"natron/internal/diff"
@@ -103,11 +104,27 @@ func (f *File) Search(pattern string, flags pyre.Flags) (bool, error) {
 	return match != nil, err
 }
 
+// Lacking returns the texts that a test does not find in the file. Of a long list, those that are
+// whole lines are found without a search each.
+func (f *File) Lacking(texts []string, has func(text string) bool) []string {
+	const few = 16
+	rows := map[string]bool{}
+	if len(texts) > few {
+		for _, row := range f.Rows() {
+			rows[row] = row != ""
+		}
+	}
+	return slices.DeleteFunc(texts, func(text string) bool { return rows[text] || has(text) })
+}
+
 // HasSpaced reports whether some whole lines are this text, however either is spaced.
 func (f *File) HasSpaced(text string) bool {
 	words := strings.Fields(text)
 	if len(words) == 0 {
 		return text == "" || strings.Contains("\n"+f.Text, "\n\n") || strings.HasSuffix(f.Text, "\n")
+	}
+	if slices.ContainsFunc(words[1:], func(word string) bool { return !strings.Contains(f.Text, word) }) {
+		return false // many lines may start alike
 	}
 	for from := 0; ; {
 		at := strings.Index(f.Text[from:], words[0])

@@ -61,8 +61,8 @@ func (l *Line) Apply(f *File) (err error) {
 	return nil
 }
 
-// matching returns the indexes of the lines that hold a pattern, or its very text.
-func matching(lines []string, pattern string) (indexes []int, err error) {
+// matching returns the indexes of the first few lines that hold a pattern, or its very text.
+func matching(lines []string, pattern string, most int) (indexes []int, err error) {
 	if pattern == "" {
 		return nil, nil
 	}
@@ -71,6 +71,9 @@ func matching(lines []string, pattern string) (indexes []int, err error) {
 		return nil, err
 	}
 	for i, line := range lines {
+		if len(indexes) == most {
+			break
+		}
 		match, err := re.Search(line)
 		if err != nil {
 			return nil, err
@@ -105,7 +108,7 @@ func (l *Line) change(lines []string, remove bool) ([]string, error) {
 	if pattern == "" && l.Before == "" && l.After == "" && l.Content != nil {
 		pattern = *l.Content
 	}
-	found, err := matching(lines, pattern)
+	found, err := matching(lines, pattern, 1)
 	if len(found) == 0 {
 		return lines, err
 	}
@@ -118,7 +121,7 @@ func (l *Line) change(lines []string, remove bool) ([]string, error) {
 
 // anchor returns the index of the only line that matches, or -1 if none does.
 func anchor(lines []string, pattern, name string) (int, error) {
-	found, err := matching(lines, pattern)
+	found, err := matching(lines, pattern, 2)
 	if len(found) > 1 {
 		err = fmt.Errorf(`Found more than expected occurrences in "%s" expression`, name)
 	}

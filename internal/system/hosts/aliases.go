@@ -48,6 +48,16 @@ func (a Aliases) Targets() *value.Dict {
 	return targets
 }
 
+// Target returns an alias's target, and whether there is such an alias.
+func (a Aliases) Target(alias string) (string, bool) {
+	part := a.File
+	if !strings.Contains(a.Text, "\n ") && !strings.Contains(a.Text, "\n\t") { // no row is continued
+		part = &textedit.File{Text: strings.Join(a.RowsWith(alias), "\n")}
+	}
+	targets := Aliases{part}.Targets()
+	return targets.Text(alias), targets.Has(alias)
+}
+
 // Set sets an alias, or removes it if the target is empty.
 func (a Aliases) Set(alias, target string) error {
 	row, read := "", aliasReader()

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -67,8 +68,13 @@ func Environ(env *job.Env) Variables {
 
 // Getenv returns one variable of Environ.
 func Getenv(env *job.Env, name string) (string, bool) {
-	text, ok := Environ(env)[name]
-	return text, ok
+	for _, store := range []*job.Store{env.Job, env.Process} {
+		if stored, changed := job.Slot[overrides](store).texts.Load(overrideKey{env.ID, name}); changed {
+			text, _ := stored.(*string)
+			return *cmp.Or(text, new("")), text != nil
+		}
+	}
+	return os.LookupEnv(name)
 }
 
 func (c Command) environment(ctx context.Context, env *job.Env, user *accounts.User) Variables {

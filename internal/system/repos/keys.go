@@ -48,8 +48,8 @@ func (s *aptStore) planKey(edit *Edit, spec Spec, keyring string) error {
 }
 
 // Trust puts the keys in a keyring, or if that is "", among those that apt always trusts.
-func (spec Key) Trust(ctx context.Context, env *job.Env, fetch packages.Fetcher, keyring string) error {
-	keys, err := spec.obtain(ctx, fetch)
+func (k Key) Trust(ctx context.Context, env *job.Env, fetch packages.Fetcher, keyring string) error {
+	keys, err := k.obtain(ctx, fetch)
 	if err != nil {
 		return err
 	}
@@ -57,21 +57,21 @@ func (spec Key) Trust(ctx context.Context, env *job.Env, fetch packages.Fetcher,
 }
 
 // obtain returns the keys in binary form.
-func (spec Key) obtain(ctx context.Context, fetch packages.Fetcher) (keys []byte, err error) {
-	if spec.KeyText != "" {
-		return dearmor([]byte(spec.KeyText))
+func (k Key) obtain(ctx context.Context, fetch packages.Fetcher) (keys []byte, err error) {
+	if k.KeyText != "" {
+		return dearmor([]byte(k.KeyText))
 	}
-	if spec.KeyURL != "" {
-		return download(ctx, fetch, spec.KeyURL)
+	if k.KeyURL != "" {
+		return download(ctx, fetch, k.KeyURL)
 	}
-	for _, id := range spec.KeyIDs {
-		key, err := download(ctx, fetch, lookupURL(spec.KeyServer, plainID(id)))
+	for _, id := range k.KeyIDs {
+		key, err := download(ctx, fetch, lookupURL(k.KeyServer, plainID(id)))
 		if err != nil {
 			return nil, err
 		}
 		prints, err := fingerprints(key)
 		if err != nil || len(prints) != 1 || !hasID(prints[0], id) {
-			return nil, fmt.Errorf("%s did not answer with the key %s alone", spec.KeyServer, id)
+			return nil, fmt.Errorf("%s did not answer with the key %s alone", k.KeyServer, id)
 		}
 		keys = append(keys, key...)
 	}

@@ -98,11 +98,16 @@ func (k Key) Fingerprint(hashType string) string {
 }
 
 // Check refuses a key that sshd could not read, or that would add further lines.
-func (k Key) Check() error {
-	if _, err := base64.StdEncoding.DecodeString(k.Blob); err != nil || k.Blob == "" || !isType(k.Type) {
-		return errors.New("Invalid public ssh key, most likely has spaces or invalid syntax")
+func Check(keys []Key) error {
+	for _, k := range keys {
+		if _, err := base64.StdEncoding.DecodeString(k.Blob); err != nil || k.Blob == "" || !isType(k.Type) {
+			return errors.New("Invalid public ssh key, most likely has spaces or invalid syntax")
+		}
+		if err := textedit.OneLine(k.String()); err != nil {
+			return err
+		}
 	}
-	return textedit.OneLine(k.String())
+	return nil
 }
 
 // File is a file of keys that belongs to a user or to the machine.
@@ -162,30 +167,59 @@ func ParseFile(name, text string, options []string) ([]Key, error) {
 	return keys, nil
 }
 
-func holds(blob string) func(row string) bool {
-	return func(row string) bool {
-		if !strings.Contains(row, blob) {
-			return false
+// Authorize adds or updates keys, and returns "new", "replace" or "no change" for each.
+func (f *File) Authorize(keys ...Key) (outcomes []string) {
+	if len(keys) == 1 && slices.Contains(parseAll(f.RowsWith(keys[0].Blob)), keys[0]) {
+		return []string{"no change"} // the usual case needs no look at the other keys
+	}
+	rows, places := f.Rows(), map[string][]int{}
+	for i, row := range rows {
+		if len(keys) == 1 && !strings.Contains(row, keys[0].Blob) {
+			continue
 		}
+		if key, ok := Parse(row); ok {
+			places[key.Blob] = append(places[key.Blob], i)
+		}
+	}
+	const dropped = "\n" // no row holds one
+	for _, key := range keys {
+		switch at := places[key.Blob]; {
+		case at == nil:
+			places[key.Blob], rows, outcomes = []int{len(rows)}, append(rows, key.String()), append(outcomes, "new")
+		case slices.ContainsFunc(at, func(i int) bool { old, _ := Parse(rows[i]); return old == key }):
+			outcomes = append(outcomes, "no change")
+		default:
+			rows[at[0]], places[key.Blob], outcomes = key.String(), at[:1], append(outcomes, "replace")
+			for _, i := range at[1:] {
+				rows[i] = dropped
+			}
+		}
+	}
+	if slices.Contains(outcomes, "new") || slices.Contains(outcomes, "replace") {
+		f.SetRows(slices.DeleteFunc(rows, func(row string) bool { return row == dropped }))
+	}
+	return outcomes
+}
+
+// Revoke removes keys, whatever their options and comments.
+func (f *File) Revoke(keys ...Key) {
+	if len(keys) == 1 && !strings.Contains(f.Text, keys[0].Blob) {
+		return
+	}
+	unwanted := Blobs(keys)
+	f.PutRow("", func(row string) bool {
 		key, ok := Parse(row)
-		return ok && key.Blob == blob
-	}
+		return ok && unwanted[key.Blob]
+	})
 }
 
-// Authorize adds or updates a key, and returns "new", "replace" or "no change".
-func (f *File) Authorize(key Key) string {
-	switch {
-	case slices.Contains(parseAll(f.RowsWith(key.Blob)), key):
-		return "no change"
-	case f.PutRow(key.String(), holds(key.Blob)):
-		return "replace"
+// Blobs returns the set of the keys themselves, without their options and comments.
+func Blobs(keys []Key) map[string]bool {
+	set := make(map[string]bool, len(keys))
+	for _, key := range keys {
+		set[key.Blob] = true
 	}
-	return "new"
-}
-
-// Revoke removes a key, and reports whether it was there.
-func (f *File) Revoke(blob string) bool {
-	return strings.Contains(f.Text, blob) && f.PutRow("", holds(blob))
+	return set
 }
 
 // Commit writes the file. A new one is the user's alone, as is a new folder in the home.

@@ -60,40 +60,37 @@ func checkKey(ctx context.Context, env *job.Env, a keyArgs) (value.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	return verdict(file, a.Complete(a.Key)), nil
+	return verdict(file.Authorize(a.Complete(a.Key))[0]), nil
 }
 
-func verdict(file *sshkeys.File, key sshkeys.Key) string {
-	return map[string]string{"new": "add", "replace": "update", "no change": "exists"}[file.Authorize(key)]
+func verdict(outcome string) string {
+	return map[string]string{"new": "add", "replace": "update", "no change": "exists"}[outcome]
 }
 
 func checkKeys(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
 	verdicts := &value.Dict{}
-	for _, key := range keys {
-		verdicts.Set(key.Blob, verdict(file, key))
+	for i, outcome := range file.Authorize(keys...) {
+		verdicts.Set(keys[i].Blob, verdict(outcome))
 	}
 	return verdicts, nil
 }
 
 // authorize returns the weightiest of the keys' outcomes.
 func authorize(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
-	outcome := "no change"
-	for _, key := range keys {
-		if err := key.Check(); err != nil {
-			return nil, err
-		}
-		if change := file.Authorize(key); change != "no change" && outcome != "replace" {
-			outcome = change
+	if err := sshkeys.Check(keys); err != nil {
+		return nil, err
+	}
+	outcomes := file.Authorize(keys...)
+	for _, outcome := range []string{"replace", "new"} {
+		if slices.Contains(outcomes, outcome) {
+			return outcome, file.Commit()
 		}
 	}
-	return outcome, file.Commit()
+	return "no change", file.NoUser
 }
 
 func revoke(file *sshkeys.File, keys []sshkeys.Key) (value.Value, error) {
-	for _, key := range keys {
-		file.Revoke(key.Blob)
-	}
-	if !file.Changed() {
+	if file.Revoke(keys...); !file.Changed() {
 		return "Key not present", nil
 	}
 	return "Key removed", file.Commit()

@@ -52,8 +52,17 @@ func setFile(ctx context.Context, env state.Env, a struct {
 	return plan(ctx, env, debconf.ParseSelections(text))
 }
 
+func questionsOfRun(env state.Env) (questions []string) {
+	for _, chunk := range env.Chunks {
+		if chunk.Text("state") == "debconf" {
+			questions = append(questions, value.Strings(value.Tuple(chunk.Dict("data").Keys()))...)
+		}
+	}
+	return questions
+}
+
 func plan(ctx context.Context, env state.Env, answers []debconf.Answer) (state.Plan, error) {
-	differing, err := debconf.Differing(ctx, env.Env, answers)
+	differing, err := debconf.Differing(ctx, env.Env, answers, questionsOfRun(env))
 	if len(differing) == 0 {
 		return state.Unchanged("All specified answers are already set"), err
 	}

@@ -28,9 +28,9 @@ func setenv(_ context.Context, env state.Env, a setenvArgs) (state.Plan, error) 
 	} else if !isDict {
 		return state.Plan{}, errors.New("Environ value must be string, dict or False")
 	}
-	texts, current, changes := a.Resolve(env.Env, wanted), process.Environ(env.Env), &value.Dict{}
+	texts, changes := a.Resolve(env.Env, wanted), &value.Dict{}
 	for name, v := range texts.Named() {
-		if text, set := current[name]; set != (v != nil) || set && v != text {
+		if text, set := process.Getenv(env.Env, name); set != (v != nil) || set && v != text {
 			changes.Set(name, v)
 		}
 	}

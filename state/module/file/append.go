@@ -106,7 +106,7 @@ func appendText(ctx context.Context, env state.Env, a appendArgs) (state.Plan, e
 	if !a.IgnoreWhitespace {
 		has = file.HasExactly
 	}
-	lines := textedit.SplitAll(slices.DeleteFunc(texts, has))
+	lines := textedit.SplitAll(file.Lacking(texts, has))
 	if len(lines) == 0 {
 		return a.plan(env, file, "", "Appended 0 lines"), nil
 	}
@@ -138,7 +138,7 @@ func prependText(ctx context.Context, env state.Env, a prependArgs) (state.Plan,
 		return state.Plan{}, err
 	}
 	if !a.Header {
-		texts = slices.DeleteFunc(texts, file.HasSpaced)
+		texts = file.Lacking(texts, file.HasSpaced)
 	}
 	lines := textedit.SplitAll(texts)
 	if existing := textedit.SplitAll([]string{file.Text}); !slices.Equal(lines, existing[:min(len(lines), len(existing))]) {

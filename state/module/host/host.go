@@ -144,9 +144,12 @@ func aliasPresent(_ context.Context, env state.Env, a struct {
 	Targets []string `arg:"target,required" doc:"Where its mail goes."`
 }) (state.Plan, error) {
 	aliases, err := hosts.LoadAliases(env.Env)
+	if err != nil {
+		return state.Plan{}, err
+	}
 	target := strings.Join(a.Targets, ", ")
-	if err != nil || aliases.Targets().Text(a.Name) == target {
-		return state.Unchanged("Alias %s already present", a.Name), err
+	if current, _ := aliases.Target(a.Name); current == target {
+		return state.Unchanged("Alias %s already present", a.Name), nil
 	}
 	changes := value.DictOf("alias", a.Name)
 	return state.Change(state.Would(changes, "Alias %s -> %s is set to be added", a.Name, target), state.Done(changes, "Set email alias %s -> %s", a.Name, target),
@@ -157,8 +160,11 @@ func aliasAbsent(_ context.Context, env state.Env, a struct {
 	Name string `arg:"name" doc:"The alias."`
 }) (state.Plan, error) {
 	aliases, err := hosts.LoadAliases(env.Env)
-	if err != nil || !aliases.Targets().Has(a.Name) {
-		return state.Unchanged("Alias %s already absent", a.Name), err
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if _, exists := aliases.Target(a.Name); !exists {
+		return state.Unchanged("Alias %s already absent", a.Name), nil
 	}
 	changes := value.DictOf("alias", a.Name)
 	return state.Change(state.Would(changes, "Alias %s is set to be removed", a.Name), state.Done(changes, "Removed alias %s", a.Name),

@@ -2,6 +2,7 @@
 package ssh
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,20 +48,14 @@ func (a keyArgs) load(ctx context.Context, env state.Env) (file *sshkeys.File, k
 	return file, keys, a.Name, err
 }
 
-// authorize returns "New", "Updated" or "".
-func authorize(file *sshkeys.File, keys ...sshkeys.Key) (change string, err error) {
-	for _, key := range keys {
-		if err := key.Check(); err != nil {
-			return "", err
-		}
-		switch file.Authorize(key) {
-		case "new":
-			change = "New"
-		case "replace":
-			change = "Updated"
-		}
+// changeOf returns how the outcomes of Authorize are reported: "Updated", "New" or "".
+func changeOf(outcomes ...string) string {
+	if slices.Contains(outcomes, "replace") {
+		return "Updated"
+	} else if slices.Contains(outcomes, "new") {
+		return "New"
 	}
-	return change, nil
+	return ""
 }
 
 func commit(file *sshkeys.File) func(context.Context) error {
@@ -69,12 +64,12 @@ func commit(file *sshkeys.File) func(context.Context) error {
 
 func present(ctx context.Context, env state.Env, a keyArgs) (state.Plan, error) {
 	file, keys, label, err := a.load(ctx, env)
-	if err != nil {
+	if err = cmp.Or(err, sshkeys.Check(keys)); err != nil {
 		return state.Plan{}, err
 	}
-	change, err := authorize(file, keys...)
+	change := changeOf(file.Authorize(keys...)...)
 	if change == "" || !file.Changed() {
-		return state.Unchanged("The authorized host key %s is already present for user %s", label, a.User), err
+		return state.Unchanged("The authorized host key %s is already present for user %s", label, a.User), nil
 	}
 	changes, verb := value.DictOf(label, change), "added"
 	if change == "Updated" {
@@ -89,10 +84,7 @@ func absent(ctx context.Context, env state.Env, a keyArgs) (state.Plan, error) {
 	if err != nil {
 		return state.Plan{}, err
 	}
-	for _, key := range keys {
-		file.Revoke(key.Blob)
-	}
-	if !file.Changed() {
+	if file.Revoke(keys...); !file.Changed() {
 		return state.Settled("Key is already absent", "Key not present"), nil
 	}
 	changes := value.DictOf(label, "Removed")
@@ -113,21 +105,18 @@ func manage(ctx context.Context, env state.Env, a struct {
 	for _, text := range a.Keys {
 		keys = append(keys, a.Complete(text))
 	}
-	changes, wanted := value.NewDict(0), map[string]bool{}
-	for _, key := range keys {
-		wanted[key.Blob] = true
+	if err := sshkeys.Check(keys); err != nil {
+		return state.Plan{}, err
 	}
-	for _, old := range file.Keys() {
-		if !wanted[old.Blob] && file.Revoke(old.Blob) {
-			changes.Set(old.Blob, "Key removed")
-		}
+	changes, wanted := value.NewDict(0), sshkeys.Blobs(keys)
+	others := slices.DeleteFunc(file.Keys(), func(old sshkeys.Key) bool { return wanted[old.Blob] })
+	for _, old := range others {
+		changes.Set(old.Blob, "Key removed")
 	}
+	file.Revoke(others...)
 	var comments []string
-	for _, key := range keys {
-		change, err := authorize(file, key)
-		if err != nil {
-			return state.Plan{}, err
-		} else if change != "" {
+	for i, outcome := range file.Authorize(keys...) {
+		if key, change := keys[i], changeOf(outcome); change != "" {
 			changes.Set(key.Blob, change)
 		} else {
 			comments = append(comments, fmt.Sprintf("The authorized host key %s is already present for user %s", key.Blob, a.User))

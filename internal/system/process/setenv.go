@@ -24,9 +24,11 @@ func (u Update) Resolve(env *job.Env, wanted *value.Dict) *value.Dict {
 		cleared = nil
 	}
 	texts := &value.Dict{}
-	for _, name := range slices.Sorted(maps.Keys(Environ(env))) {
-		if u.ClearAll && !wanted.Has(name) {
-			texts.Set(name, cleared)
+	if u.ClearAll {
+		for _, name := range slices.Sorted(maps.Keys(Environ(env))) {
+			if !wanted.Has(name) {
+				texts.Set(name, cleared)
+			}
 		}
 	}
 	for name, v := range wanted.Named() {
