@@ -98,8 +98,8 @@ func BenchmarkFileFamilies(b *testing.B) {
 // sampleKey is a whole ed25519 key, which differs for each n below 9,000.
 const sampleKey = "AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB{{ 1000 + n }}"
 
-// BenchmarkGrowth has ten times the usual size of what could grow faster than its input.
-func BenchmarkGrowth(b *testing.B) {
+// BenchmarkLargeFamilies has ten times the usual size of what could grow faster than its input.
+func BenchmarkLargeFamilies(b *testing.B) {
 	compare(b, func(c *contest) {
 		c.masterless()
 		c.Write("local/minion.d/hosts.conf", "hosts.file: $SITE/hosts\n")
