@@ -52,10 +52,10 @@ func TestDnf(t *testing.T) {
 	expectCalls(t, useDnf, map[string]string{
 		"pkg.group_info('nt').mandatory":                     `["nt-m"]`,
 		"pkg.group_diff('nt').default['not installed']":      `["nt-d"]`,
-		"pkg.group_install('nt')":                            `{"nt-d": {"new": "1.0-1", "old": ""}}`,
 		"pkg.list_installed_patches()":                       `{"NT-1": {"installed": true, "summary": ["nt-r-2.0-1.noarch"]}}`,
 		"pkg.info_installed('nt-r', attr='version,release')": `{"nt-r": {"release": "1", "version": "2.0"}}`,
 	})
+	expectCalls(t, useDnf, map[string]string{"pkg.group_install('nt')": `{"nt-d": {"new": "1.0-1", "old": ""}}`})
 	check(t, probe, useDnf, []contract.Row{
 		{Function: "pkg.removed", Args: "name: nt-r", Verify: "! rpm -q nt-r"},
 		{Function: "pkgrepo.absent", Args: "name: nt", Verify: "! test -e /etc/yum.repos.d/nt.repo"},

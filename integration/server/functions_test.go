@@ -26,3 +26,17 @@ func TestAttributes(t *testing.T) {
 	expectCalls(t, "", map[string]string{"file.chattr('" + path + "', operator='add', attributes='A')": "true"})
 	expectCalls(t, "", map[string]string{"file.lsattr('" + path + "')['" + path + "'][:2]": `["d", "A"]`})
 }
+
+func TestPresetsAndVerification(t *testing.T) {
+	rig.NeedsRoot(t)
+	site := rig.NewSite(t)
+	site.Write("answers", "nt nt/rendered string {{ n }}\n")
+	site.Shell(buildDeb + "; dpkg -i nt-d.deb; apt-mark hold nt-d; echo altered > /opt/nt-d")
+	defer site.Shell("dpkg --force-hold --purge nt-d")
+	expectCalls(t, "", map[string]string{
+		"debconf.set_template('" + site.Path("answers") + "', 'jinja', {'n': 5}, None)": "true",
+		"pkg.verify('nt-d')":                             `{"/opt/nt-d": {"mismatch": ["md5sum"]}}`,
+		"pkg.list_holds() | select('eq', 'nt-d') | list": `["nt-d"]`,
+	})
+	site.Shell("echo GET nt/rendered | debconf-communicate | grep -x '0 5'")
+}

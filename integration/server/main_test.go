@@ -21,7 +21,7 @@ func standIn(t *testing.T, name, script string) (folder string) {
 	return folder
 }
 
-// expectCalls checks the JSON that each of some calls gives in a template.
+// expectCalls checks the JSON that each of some calls gives in a template. They run in any order.
 func expectCalls(t *testing.T, config string, want map[string]string) {
 	t.Helper()
 	site := rig.NewSite(t)
