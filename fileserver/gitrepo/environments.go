@@ -9,37 +9,16 @@ import (
 	"strings"
 
 	"natron/internal/glob"
-	"natron/internal/pyre"
 	"natron/internal/value"
 )
 
 // dynamicBranch stands for the branch that is named like the pillar environment.
 const dynamicBranch = "__env__"
 
-// matcher is an entry of a whitelist or a blacklist.
-type matcher func(saltenv string) bool
-
-// matchersOf takes each entry for a name, a glob and a regular expression, as Salt does.
-func matchersOf(lists ...value.Value) (matchers []matcher) {
-	for _, list := range lists {
-		for _, text := range value.Strings(list) {
-			pattern, notRegexp := pyre.Compile(`\A(?:`+text+`)\Z`, 0)
-			matchers = append(matchers, func(saltenv string) bool {
-				if matched := saltenv == text || glob.Match(text, saltenv); matched || notRegexp != nil {
-					return matched
-				}
-				match, _ := pattern.Search(saltenv)
-				return match != nil
-			})
-		}
-	}
-	return matchers
-}
-
 // readEnvironments reads the lists of environments, and their options from the weakest up.
 func (r *Remote) readEnvironments(layers ...value.Value) error {
-	r.allow = matchersOf(r.options.Get("saltenv_whitelist"), r.options.Get("env_whitelist"))
-	r.deny = matchersOf(r.options.Get("saltenv_blacklist"), r.options.Get("env_blacklist"))
+	r.allow = slices.Concat(value.Strings(r.options.Get("saltenv_whitelist")), value.Strings(r.options.Get("env_whitelist")))
+	r.deny = slices.Concat(value.Strings(r.options.Get("saltenv_blacklist")), value.Strings(r.options.Get("env_blacklist")))
 	r.environment = map[string]*value.Dict{}
 	for _, layer := range layers {
 		byName, err := optionsOf(layer, nil)
@@ -59,7 +38,7 @@ func (r *Remote) readEnvironments(layers ...value.Value) error {
 }
 
 func (r *Remote) exposes(saltenv string) bool {
-	matches := func(m matcher) bool { return m(saltenv) }
+	matches := func(pattern string) bool { return glob.MatchExpression(pattern, saltenv) }
 	return (len(r.allow) == 0 || slices.ContainsFunc(r.allow, matches)) && !slices.ContainsFunc(r.deny, matches)
 }
 

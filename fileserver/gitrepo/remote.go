@@ -28,7 +28,7 @@ type Remote struct {
 
 	options     *value.Dict // the remote's own over the global ones
 	environment map[string]*value.Dict
-	allow, deny []matcher
+	allow, deny []string // patterns of environments
 }
 
 const (

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"natron/internal/glob"
-	"natron/internal/pyre"
 	"natron/transport"
 )
 
@@ -81,17 +80,7 @@ func (s *Store) unaccepted() int {
 // or as a regular expression.
 func (s *Store) listed(setting, id string) (bool, error) {
 	lines, err := trustedLines(s.path(setting))
-	return slices.ContainsFunc(lines, func(line string) bool {
-		if line == id || glob.Match(line, id) {
-			return true
-		}
-		pattern, err := pyre.Compile(line, 0)
-		if err != nil {
-			return false
-		}
-		match, _ := pattern.FullMatch(id)
-		return match != nil
-	}), err
+	return slices.ContainsFunc(lines, func(line string) bool { return glob.MatchExpression(line, id) }), err
 }
 
 func (s *Store) path(setting string) string {

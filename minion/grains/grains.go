@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"natron/internal/config"
+	"natron/internal/glob"
 	"natron/internal/value"
 	"natron/internal/version"
 )
@@ -61,8 +63,9 @@ func Complete(core *value.Dict, settings *config.Config) (*value.Dict, error) {
 	} else {
 		core.Update(settings.Dict("grains").Clone())
 	}
-	for _, name := range settings.Strings("grains_blacklist") {
-		core.Delete(name)
+	for _, pattern := range settings.Strings("grains_blacklist") {
+		names := value.Strings(value.ListOf(core.Keys()...))
+		core = core.Without(slices.DeleteFunc(names, func(name string) bool { return !glob.MatchExpression(pattern, name) })...)
 	}
 	return core, nil
 }
