@@ -38,19 +38,26 @@ func sumMemory(daemons []*rig.Daemon) (total float64) {
 	return total
 }
 
+// settle leaves the daemons idle after a job, so that their memory holds what a job needs.
+func settle(master *rig.Master) {
+	time.Sleep(3 * time.Second)
+	master.OK("salt", "*", "test.ping")
+	time.Sleep(2 * time.Second)
+}
+
 func BenchmarkFleet(b *testing.B) {
 	compare(b, func(c *contest) {
 		c.masterless()
 		c.mixedStates(100)
 		master := c.Master("master", "")
 		minions := grow(master, nil, 1)
-		time.Sleep(2 * time.Second)
+		settle(master)
 		lone := sumMemory(minions)
 		c.memory("idle memory (PSS): the master", 6, float64(master.Memory()))
 		c.memory("idle memory (PSS): a lone minion", 5, lone)
 		c.time("salt test.ping, 1 minion", 40, salt("True", 1, "salt", "*", "test.ping"))
 		minions = grow(master, minions, 25)
-		time.Sleep(2 * time.Second)
+		settle(master)
 		c.memory("idle memory (PSS): each further minion", 20, (sumMemory(minions)-lone)/24)
 		c.time("salt test.ping, 25 minions", 40, salt("True", 25, "salt", "*", "test.ping"))
 		c.firstAndUnchanged("highstate, 10 minions of 100 states", 15, 50, salt("Succeeded: 100\n", 10, "salt", "m0*", "state.apply"), c.remove("out"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,7 +29,9 @@ func Functions() []job.Function {
 		job.Query("MX", "Returns a domain's mail servers, each with its preference.", mailServers),
 		job.Query("check_ip", "Says whether text is an address or a network.", checkAddress),
 	} {
-		functions = append(functions, f.Alias("dig."+f.Name), f.Alias("dig."+strings.ToLower(f.Name)), f.Alias("dnsutil."+f.Name))
+		for _, name := range slices.Compact([]string{"dig." + f.Name, "dig." + strings.ToLower(f.Name), "dnsutil." + f.Name}) {
+			functions = append(functions, f.Alias(name))
+		}
 	}
 	return functions
 }
