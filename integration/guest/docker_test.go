@@ -11,8 +11,8 @@ import (
 // dockerProbe asks the engine itself, as its client is slow to start.
 const dockerProbe = "ls /var/lib/docker/containers /var/lib/docker/volumes; cat /var/lib/docker/image/*/repositories.json /var/lib/docker/containers/*/hostconfig.json 2>&1 || true"
 
-// docker starts the engine, with the image tiny:1.
-func docker(t *testing.T) {
+// startDocker starts the engine, with the image tiny:1.
+func startDocker(t *testing.T) {
 	sh(t, `systemctl start docker
 		tar -cC /usr bin/busybox | docker import -c 'ENV FROM=image' -c 'CMD ["busybox", "sh", "-c", "trap exit TERM; busybox sleep 1000 & wait"]' - tiny:1`)
 	t.Cleanup(func() { sh(t, "systemctl stop docker.socket docker containerd") })
@@ -25,8 +25,8 @@ const manySettings = `name: web, image: 'tiny:1', command: busybox sleep 2000, e
     mem_limit: 64m, shm_size: 1m, cpu_shares: 512, pids_limit: 20, mem_swappiness: 10, stop_timeout: 1, log_opt: {max-size: 1m},
     healthcheck: {test: [CMD, busybox, 'true'], interval: 3600000000000}, networks: [back: [ipv4_address: 10.1.0.9, aliases: [www]]]`
 
-func TestDocker(t *testing.T) {
-	docker(t)
+func docker(t *testing.T) {
+	startDocker(t)
 	const inspect = "docker inspect web >all; "
 	check(t, dockerProbe, []contract.Row{
 		{Function: "docker_network.present", Args: "name: back, ipam_pools: [{subnet: 10.1.0.0/24, aux_addresses: [router=10.1.0.2]}], labels: [a=b]"},
@@ -46,9 +46,7 @@ func TestDocker(t *testing.T) {
 		{Function: "docker_image.absent", Args: "images: ['built:2', loaded]"},
 	}...)
 	t.Run("login", pullWithLogin)
-	if full() {
-		t.Run("neighbours", containersThatShare)
-	}
+	t.Run("neighbours", containersThatShare)
 }
 
 func pullWithLogin(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	basePackages = "systemd-sysv udev dbus kmod procps tzdata locales iproute2 iptables e2fsprogs busybox-static docker.io"
-	slowPackages = "firewalld selinux-policy-default policycoreutils-python-utils"
+	basePackages = "systemd-sysv udev dbus kmod procps tzdata locales iproute2 iptables e2fsprogs"
+	slowPackages = "busybox-static docker.io firewalld selinux-policy-default policycoreutils-python-utils"
 )
 
 // full adds the programs that are too slow under emulation for every run, and turns SELinux on.

@@ -7,9 +7,10 @@ import (
 )
 
 // TestSlowPrograms has subtests only with NATRON_GUEST=full. Otherwise package apps covers these
-// families with stand-ins, which print what these programs do.
+// families with stand-ins.
 func TestSlowPrograms(t *testing.T) {
 	if full() {
+		t.Run("docker", docker)
 		t.Run("firewalld", firewalld)
 		t.Run("selinux", seLinux)
 	}
@@ -22,7 +23,7 @@ func firewalld(t *testing.T) {
 	check(t, "cat /etc/firewalld/*/*.xml 2>&1 || true", []contract.Row{
 		{Function: "firewalld.service", Args: "name: shop, ports: [8443/tcp]", Verify: "grep 8443 /etc/firewalld/services/shop.xml"},
 		{
-			Function: "firewalld.present", Verify: "nft list ruleset | grep 'dport 5432'; ! grep -e ssh /etc/firewalld/zones/public.xml",
+			Function: "firewalld.present", Verify: "firewall-cmd --list-rich-rules | grep 5432; ! grep ssh /etc/firewalld/zones/public.xml",
 			Args: "name: public, services: [shop, dhcpv6-client], prune_services: True, port_fwd: ['81:8080:tcp'], prune_rich_rules: True, rich_rules: [" + rule + "]",
 		},
 		{Function: "firewalld.present", Args: "name: public, ports: [90/tcp], services: [nosuch]", Fails: "INVALID_SERVICE"},
