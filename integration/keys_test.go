@@ -100,3 +100,16 @@ func TestClonedMachinesNeverBothRunAJob(t *testing.T) {
 	original.Kill()
 	master.AwaitUp("web1")
 }
+
+func TestJobWaitsForAMinionThatWasJustAccepted(t *testing.T) {
+	t.Parallel()
+	site := rig.NewSite(t)
+	master := site.Master("master", "auto_accept: false\n")
+	minion := master.Minion("web1", "")
+	site.Eventually("the key waits", func() bool { return strings.Contains(master.Run("salt-key").Stdout, "web1") })
+	minion.Kill()
+	master.OK("salt-key", "-y", "-a", "web1")
+	jid := master.Async("-t", "60", "web1", "test.ping")
+	minion.Start()
+	master.AwaitStatuses(jid, "web1=succeeded")
+}

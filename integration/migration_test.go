@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"natron/integration/rig"
@@ -43,4 +44,14 @@ func TestMigrationStatesCompile(t *testing.T) {
 	site.Write("salt/natron/natron-amd64.deb", "")
 	site.Expect(site.RunIn("none", "natron", "lint", "--strict", "salt", "natron.minion", "--id=web1", "--pillar={natron: {port: 4516, finger: 'aa:bb'}}",
 		"--grains={os_family: Debian, osarch: amd64}"), 0)
+}
+
+func TestDaemonThatCannotStartSaysSo(t *testing.T) {
+	t.Parallel()
+	master := rig.NewSite(t).Master("master", "")
+	master.AwaitReady()
+	master.Eventually("a second master is refused", func() bool { // on a busy machine, one may take too long to fail
+		second := master.Run("salt-master", "--daemon")
+		return second.Status == 1 && strings.Contains(second.Stderr, "another master")
+	})
 }

@@ -12,6 +12,9 @@ func (m *Master) keyChanged(id string, old, now keys.Record) {
 			term.forget(id)
 		}
 	}
+	if term := m.term.Load(); term != nil && old.State == keys.Pending && now.State == keys.Accepted && term.Fleet.Instance(id) == "" {
+		term.expect(id)
+	}
 	act := map[keys.State]string{keys.Accepted: "accept", keys.Pending: "pend", keys.Rejected: "reject", "": "delete"}[now.State]
 	if now.Denied != "" && now.Denied != old.Denied {
 		act = "denied"

@@ -29,6 +29,7 @@ type Term struct {
 	State job.Store // what extensions keep for the term
 
 	ctx       context.Context
+	started   time.Time
 	group     *errgroup.Group
 	services  map[string]Service
 	forgotten []func(id string)
@@ -36,8 +37,11 @@ type Term struct {
 	rates     rates
 	rendering chan struct{}
 	loggingIn chan struct{}
-	expected  sync.Map // the ids that were accepted at the start, until they say hello
+	expected  sync.Map // by id: until when a minion that has not said hello may be on its way
 }
+
+// returnGrace is how long the master expects a minion to take to come in.
+const returnGrace = 30 * time.Second
 
 // Service answers a minion's Ask. The id is proved; nothing in the request is.
 type Service func(ctx context.Context, id string, request *value.Dict) (value.Value, error)
@@ -63,7 +67,7 @@ type extensionError struct{ error }
 func (m *Master) serveTerm(ctx context.Context) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	t := &Term{Master: m, services: map[string]Service{}, loggingIn: make(chan struct{}, 8), rendering: make(chan struct{}, 8*runtime.GOMAXPROCS(0))}
+	t := &Term{Master: m, started: time.Now(), services: map[string]Service{}, loggingIn: make(chan struct{}, 8), rendering: make(chan struct{}, 8*runtime.GOMAXPROCS(0))}
 	t.group, t.ctx = errgroup.WithContext(ctx)
 	service, err := m.broker.NewService()
 	if err != nil {
@@ -87,14 +91,11 @@ func (t *Term) start(service *transport.Service) (err error) {
 		return err
 	}
 	for _, id := range t.Keys.IDs(keys.Accepted) {
-		t.expected.Store(id, true)
+		t.expect(id)
 	}
 	t.Jobs, err = jobs.NewEngine(t.ctx, jobs.Options{Log: t.history, Daemons: t.Fleet, Events: &t.Events, Logger: t.Log,
 		Gather: t.Config.Seconds("gather_job_timeout"), MaxReturn: t.Config.Int("max_return_bytes"),
-		Expected: func(id string) bool {
-			_, expected := t.expected.Load(id)
-			return expected
-		}})
+		Expected: t.isExpected})
 	if err != nil {
 		return err
 	}
@@ -131,6 +132,17 @@ func (t *Term) stayLeader(ctx context.Context) error {
 	}
 	return nil
 }
+
+// expect has jobs wait for a minion that may not be back yet, or whose key has only now been accepted.
+func (t *Term) expect(id string) { t.expected.Store(id, time.Now().Add(returnGrace)) }
+
+func (t *Term) isExpected(id string) bool {
+	until, ok := t.expected.Load(id)
+	return ok && time.Now().Before(until.(time.Time))
+}
+
+// JustStarted reports whether minions may still be on their way back to this master.
+func (t *Term) JustStarted() bool { return time.Since(t.started) < returnGrace }
 
 func (t *Term) gone(gone transport.Gone) {
 	t.Fleet.Leave(gone.ID, gone.Instance)

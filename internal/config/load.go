@@ -15,9 +15,12 @@ import (
 	"natron/internal/yaml"
 )
 
+// UsualFolder is where Salt keeps its configuration.
+const UsualFolder = "/etc/salt"
+
 // Folder returns the configuration folder: the one given, else $SALT_CONFIG_DIR, else /etc/salt.
 func Folder(given string) string {
-	folder, _ := filepath.Abs(cmp.Or(given, os.Getenv("SALT_CONFIG_DIR"), "/etc/salt"))
+	folder, _ := filepath.Abs(cmp.Or(given, os.Getenv("SALT_CONFIG_DIR"), UsualFolder))
 	return folder
 }
 

@@ -30,8 +30,8 @@ type Options struct {
 	Daemons Daemons
 	Events  *events.Bus
 	Logger  *slog.Logger
-	// Expected reports whether a minion that is not connected may just not be back yet, as the master
-	// has only now taken charge.
+	// Expected reports whether a minion that is not connected may be on its way, as the master has
+	// only now taken charge or accepted its key.
 	Expected func(id string) bool
 	// Gather is how much longer than a job's time-out a minion may be connected and silent.
 	Gather    time.Duration
@@ -43,7 +43,6 @@ type Options struct {
 type Engine struct {
 	options Options
 	writer  *writer
-	started time.Time
 
 	mu        sync.Mutex
 	open      map[string]*openJob
@@ -92,7 +91,7 @@ func NewEngine(ctx context.Context, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, writer: newWriter(options.Log, info.State.LastSeq), started: time.Now(),
+	e := &Engine{options: options, writer: newWriter(options.Log, info.State.LastSeq),
 		open: map[string]*openJob{}, byMinion: map[string]map[string]*openJob{}, uploads: map[upload]progress{},
 		recalled: map[string]recalledJob{}, ended: map[job.Status]int{}}
 	var last checkpoint

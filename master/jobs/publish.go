@@ -26,8 +26,6 @@ const (
 	// maxArguments bounds a job's arguments, and maxKeptArguments those that its history keeps.
 	maxArguments     = transport.MaxReplySize - 1<<20
 	maxKeptArguments = 64 << 10
-	// returnGrace is how long after taking charge the master expects minions to come back.
-	returnGrace = 30 * time.Second
 )
 
 // Publish stores a job and then sends it.
@@ -112,16 +110,12 @@ func (e *Engine) sortOut(open *openJob, unknown []string) {
 		}
 		switch f.instance = e.options.Daemons.Instance(id); {
 		case f.instance != "" || open.Head.Delivery.Within > 0:
-		case !e.expected(id):
+		case !e.options.Expected(id):
 			e.giveUp(open, id, job.Expired, notConnected)
 		case !open.Head.Held:
 			e.change(open, Result{Minion: id, Outcome: transport.Outcome{Status: job.Waiting}})
 		}
 	}
-}
-
-func (e *Engine) expected(id string) bool {
-	return e.JustStarted() && e.options.Expected(id)
 }
 
 // announce sends a job whose head is on disk.
@@ -226,6 +220,3 @@ func (e *Engine) cancelWaiting(open *openJob, reason string) (cancelled []string
 	}
 	return cancelled
 }
-
-// JustStarted reports whether minions may still be on their way back to this master.
-func (e *Engine) JustStarted() bool { return time.Since(e.started) < returnGrace }

@@ -53,7 +53,7 @@ func (e *Engine) checkRunning(open *openJob, id string, now time.Time, interval 
 	connected := e.options.Daemons.Instance(id) != ""
 	overdue := now.Sub(open.unfinished[id].heard) - interval - open.Head.Delivery.Timeout
 	switch {
-	case !connected && overdue > 0 && !e.expected(id):
+	case !connected && overdue > 0 && !e.options.Expected(id):
 		e.giveUp(open, id, job.Lost, "Disconnected during the job")
 	case connected && overdue > e.options.Gather:
 		e.giveUp(open, id, job.Lost, "No response")
@@ -76,7 +76,7 @@ func (e *Engine) checkWaiting(open *openJob, id string, now time.Time, interval 
 	case delivery.Within > 0 && delivery.BatchSize > 0 && (!connected || waited > delivery.Timeout+e.options.Gather):
 		f.due = false // it must not hold a place in the batch while it is away
 		open.queue = append(open.queue, id)
-	case delivery.Within == 0 && !connected && (!e.expected(id) || waited > delivery.Timeout):
+	case delivery.Within == 0 && !connected && (!e.options.Expected(id) || waited > delivery.Timeout):
 		e.giveUp(open, id, job.Expired, notConnected)
 	case delivery.Within == 0 && (waited > delivery.Timeout+e.options.Gather+interval || open.expired(now)):
 		e.giveUp(open, id, job.Expired, "No response")

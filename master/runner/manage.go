@@ -64,7 +64,7 @@ func removeDown(ctx context.Context, host *master.Host, a struct {
 	Remove bool `arg:"removekeys" doc:"Whether to delete their keys."`
 	pingArgs
 }) (value.Value, error) {
-	if a.Remove && host.Jobs.JustStarted() {
+	if a.Remove && host.JustStarted() {
 		return nil, errors.New("the master has only just started, and minions may still be coming back; try again in a minute")
 	}
 	_, down, err := a.ping(ctx, host)

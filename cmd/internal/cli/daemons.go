@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/user"
-	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +30,7 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 	command.Flags().StringVar(&f.pidFile, "pid-file", "", "write the process id to this `file`")
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		tellParent := parentOfDaemon()
 		settings, err := f.common.load(role, "salt-"+string(role), nil)
 		if err != nil {
 			return err
@@ -44,24 +42,14 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 		}
 		if f.pidFile != "" {
 			if err := os.WriteFile(f.pidFile, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
-				return err
+				return tellParent(err)
 			}
 			defer os.Remove(f.pidFile)
 		}
 		go tendMemory(command.Context())
-		return serve(command.Context(), &f.common, settings)
+		return tellParent(serve(command.Context(), &f.common, settings))
 	}
 	return command
-}
-
-// detach starts the same command again in a session of its own.
-func detach() error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	child := &exec.Cmd{Path: program, Args: append(slices.Clone(os.Args), "--daemon=false"), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return child.Start()
 }
 
 // checkUser refuses to run as root where the configuration asks for less.

@@ -52,7 +52,10 @@ func (d *doctor) say(verdict, format string, a ...any) {
 func (d *doctor) examine(ctx context.Context) error {
 	folder, found := config.Folder(d.common.configDir), false
 	for _, role := range []config.Role{config.Master, config.Minion, config.Proxy} {
-		if main := filepath.Join(folder, string(role)); files.Exists(main) || files.Exists(main+".d") {
+		main := filepath.Join(folder, string(role))
+		// A master needs no settings, but one that has run has left its key.
+		hasRun := role == config.Master && folder == config.UsualFolder && files.Exists(master.IdentityPath(config.New(config.Defaults(role))))
+		if hasRun || files.Exists(main) || files.Exists(main+".d") {
 			found = true
 			fmt.Println(main)
 			d.examineRole(ctx, role)
