@@ -79,3 +79,19 @@ func TestRabbitMQAvoidsDebiansShell(t *testing.T) {
 	_, call := caller(t, "")
 	call(0, `"rabbitmq"`, "rabbitmq.list_vhosts")
 }
+
+func TestSELinuxFunctions(t *testing.T) {
+	folder := standIn(t, `case ${0##*/} in
+		getenforce) echo Permissive;;
+		semanage) echo 'b  (on   ,  off)  Allow it';;
+		semodule) printf '400 m cil disabled\n100 m pp\n';;
+		*) echo "$*" >$D/log;;
+		esac`, "getenforce", "semanage", "semodule", "setsebool")
+	_, call := caller(t, "")
+	call(0, "Permissive", "selinux.getenforce")
+	call(0, `"Default": "off"`, "selinux.getsebool", "b")
+	call(0, `"Description": "Allow it"`, "selinux.list_sebool")
+	call(0, `"Enabled": false`, "selinux.getsemod", "m")
+	call(0, "true", "selinux.setsebool", "b", "True", "persist=True")
+	shell(t, "grep -x -- '-P b on' "+folder+"/log")
+}
