@@ -8,9 +8,9 @@ NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 export RAPID_SEED ?= 1
 ARCHES ?= amd64 arm64
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
-GO_BUILD := CGO_ENABLED=0 go build -buildvcs=false -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
+GO_BUILD := CGO_ENABLED=$(if $(findstring -race,$(GOFLAGS)),1,0) go build -buildvcs=false -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
 
-.PHONY: install package build test lint bench soak reference
+.PHONY: install package build test race lint bench soak reference
 
 build:
 	$(GO_BUILD) -o $(BIN)/natron ./cmd/natron
@@ -18,7 +18,13 @@ build:
 
 test:
 	@[ "$$(id -u)" = 0 ] || echo "The tests that need root are skipped; go test -v names them."
-	go test -timeout 20m ./...
+	go test -timeout $(or $(TEST_TIMEOUT),20m) ./...
+
+# The commands that the tests run are built with the detector too, and a race in any of them fails this.
+race:
+	@reports=$$(mktemp -d); chmod 1777 $$reports; trap 'rm -rf $$reports' EXIT; \
+	KEEP=$$reports GORACE="log_path=$$reports/race atexit_sleep_ms=0" GOFLAGS=-race CGO_ENABLED=1 $(MAKE) test TEST_TIMEOUT=1h; \
+	status=$$?; ! cat $$reports/race.* 2>/dev/null && exit $$status
 
 lint:
 	go vet ./...
