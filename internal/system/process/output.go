@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -20,7 +21,7 @@ const lingering = 250 * time.Millisecond
 // capture receives one stream: through a pipe, or in a file if the command must outlive its reader.
 type capture struct {
 	child, reader *os.File // reader is nil for a file
-	text          bytes.Buffer
+	pieces        []string // joined once, as a buffer that doubles touches twice the memory
 	done          chan error
 }
 
@@ -80,12 +81,18 @@ func newCapture(inFile bool) (*capture, error) {
 }
 
 func (c *capture) read(from io.Reader) error {
-	if _, err := c.text.ReadFrom(io.LimitReader(from, int64(MaxOutput-c.text.Len()))); err != nil {
-		return err
+	const pieceSize = 1 << 20
+	var piece bytes.Buffer
+	for range MaxOutput / pieceSize {
+		piece.Reset()
+		size, err := piece.ReadFrom(io.LimitReader(from, pieceSize))
+		if c.pieces = append(c.pieces, piece.String()); err != nil || size < pieceSize {
+			return err
+		}
 	}
 	dropped, err := io.Copy(io.Discard, from)
 	if dropped > 0 {
-		fmt.Fprintf(&c.text, "\n[%d more bytes were dropped]", dropped)
+		c.pieces = append(c.pieces, fmt.Sprintf("\n[%d more bytes were dropped]", dropped))
 	}
 	return err
 }
@@ -94,7 +101,7 @@ func (c *capture) finish(deadline time.Time) (string, error) {
 	if c.reader == nil {
 		defer c.child.Close()
 		err := c.read(io.NewSectionReader(c.child, 0, 1<<62))
-		return c.text.String(), err
+		return strings.Join(c.pieces, ""), err
 	}
 	defer c.reader.Close()
 	err := errors.Join(c.child.Close(), c.reader.SetReadDeadline(deadline))
@@ -104,7 +111,7 @@ func (c *capture) finish(deadline time.Time) (string, error) {
 	} else {
 		err = errors.Join(err, readErr)
 	}
-	return c.text.String(), err
+	return strings.Join(c.pieces, ""), err
 }
 
 // readBuffered takes what the pipe already holds, which a busy machine may not have got to in time.
@@ -116,7 +123,7 @@ func (c *capture) readBuffered() {
 	buffer := make([]byte, 1<<20)
 	_ = raw.Control(func(fd uintptr) {
 		n, _ := syscall.Read(int(fd), buffer)
-		c.text.Write(buffer[:max(n, 0)])
+		c.pieces = append(c.pieces, string(buffer[:max(n, 0)]))
 	})
 }
 
