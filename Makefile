@@ -10,7 +10,7 @@ ARCHES ?= amd64 arm64
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
 GO_BUILD := CGO_ENABLED=$(if $(findstring -race,$(GOFLAGS)),1,0) go build -buildvcs=false -ldflags '-s -w -X natron/internal/version.release=$(VERSION) -X natron/internal/version.commit=$(COMMIT)'
 
-.PHONY: install package build test race lint bench soak reference
+.PHONY: install package build test race slow lint bench soak reference
 
 build:
 	$(GO_BUILD) -o $(BIN)/natron ./cmd/natron
@@ -25,6 +25,9 @@ race:
 	@reports=$$(mktemp -d); chmod 1777 $$reports; trap 'rm -rf $$reports' EXIT; \
 	KEEP=$$reports GORACE="log_path=$$reports/race atexit_sleep_ms=0" GOFLAGS=-race CGO_ENABLED=1 $(MAKE) test TEST_TIMEOUT=1h; \
 	status=$$?; ! cat $$reports/race.* 2>/dev/null && exit $$status
+
+slow:
+	go test -tags slow -timeout 1h ./integration/guest ./integration/apps
 
 lint:
 	go vet ./...

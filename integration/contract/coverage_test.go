@@ -24,11 +24,6 @@ func withoutRow() map[string]string {
 		"stateconf":         "only feeds the renderer",
 		"file.accumulated":  "only feeds another state",
 		"virtualenv.manage": "another name of virtualenv.managed",
-		"selinux":           "needs a kernel that enforces it",
-		"firewalld":         "has no row yet",
-		"rabbitmq_user":     "has no row yet",
-		"rabbitmq_vhost":    "has no row yet",
-		"supervisord":       "has no row yet",
 	}
 }
 

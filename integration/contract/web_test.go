@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"testing"
+
+	"natron/integration/rig"
 )
 
 func TestDownloads(t *testing.T) {
@@ -58,7 +60,7 @@ func TestDownloads(t *testing.T) {
 func TestFTP(t *testing.T) {
 	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import pyftpdlib").Run() != nil {
-		t.Skip("needs python3-pyftpdlib")
+		rig.Missing(t, "python3-pyftpdlib")
 	}
 	folder := t.TempDir()
 	const serve = `import sys

@@ -1,3 +1,5 @@
+//go:build slow
+
 package guest
 
 import (
@@ -25,7 +27,7 @@ const manySettings = `name: web, image: 'tiny:1', command: busybox sleep 2000, e
     mem_limit: 64m, shm_size: 1m, cpu_shares: 512, pids_limit: 20, mem_swappiness: 10, stop_timeout: 1, log_opt: {max-size: 1m},
     healthcheck: {test: [CMD, busybox, 'true'], interval: 3600000000000}, networks: [back: [ipv4_address: 10.1.0.9, aliases: [www]]]`
 
-func docker(t *testing.T) {
+func TestDocker(t *testing.T) {
 	startDocker(t)
 	const inspect = "docker inspect web >all; "
 	check(t, dockerProbe, []contract.Row{

@@ -23,9 +23,6 @@ const (
 	slowPackages = "busybox-static docker.io firewalld selinux-policy-default policycoreutils-python-utils"
 )
 
-// full adds the programs that are too slow under emulation for every run, and turns SELinux on.
-func full() bool { return os.Getenv("NATRON_GUEST") == "full" }
-
 func canBoot() bool {
 	_, noQemu := exec.LookPath("qemu-system-x86_64")
 	_, noInstaller := exec.LookPath("mmdebstrap")
@@ -42,7 +39,7 @@ func run(words ...string) error {
 // image returns the folder of the guest's kernel and disk, which are made once for each recipe.
 func image() (string, error) {
 	packages := basePackages
-	if full() {
+	if full {
 		packages += " " + slowPackages
 	}
 	recipe, unread := os.ReadFile("make-image")
@@ -81,7 +78,7 @@ func pack(work string) error {
 	for _, name := range []string{"test.run", "test.skip", "test.v", "test.failfast"} {
 		flags = append(flags, process.Quote("-"+name+"="+flag.Lookup(name).Value.String()))
 	}
-	script := "export NATRON_GUEST=" + process.Quote(os.Getenv("NATRON_GUEST")) + "\n" + fmt.Sprintf(startScript, strings.Join(flags, " "), passedMark)
+	script := fmt.Sprintf(startScript, strings.Join(flags, " "), passedMark)
 	program, err := os.Executable()
 	if err = errors.Join(err, os.WriteFile(work+"/start", []byte(script), 0o644)); err != nil {
 		return err
@@ -108,7 +105,7 @@ func runInGuest() error {
 // another virtual machine, KVM may accept a guest and then never run it.
 func boot(image, work string) error {
 	limit, options := 15*time.Minute, "root=/dev/nvme0n1 rw console=ttyS0 quiet panic=1 mitigations=off audit=0 apparmor=0 "+guestMark
-	if full() {
+	if full {
 		limit, options = time.Hour, options+" security=selinux"
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)

@@ -1,3 +1,5 @@
+//go:build slow
+
 package guest
 
 import (
@@ -6,17 +8,10 @@ import (
 	"natron/integration/contract"
 )
 
-// TestSlowPrograms has subtests only with NATRON_GUEST=full. Otherwise package apps covers these
-// families with stand-ins.
-func TestSlowPrograms(t *testing.T) {
-	if full() {
-		t.Run("docker", docker)
-		t.Run("firewalld", firewalld)
-		t.Run("selinux", seLinux)
-	}
-}
+// full adds these tests' programs to the guest, and turns SELinux on.
+const full = true
 
-func firewalld(t *testing.T) {
+func TestFirewalld(t *testing.T) {
 	sh(t, "systemctl start firewalld")
 	defer sh(t, "systemctl stop firewalld")
 	const rule = `'rule family=ipv4 source address=192.0.2.0/24 port protocol=tcp port=5432 accept'` // firewalld puts port first
@@ -30,7 +25,7 @@ func firewalld(t *testing.T) {
 	}...)
 }
 
-func seLinux(t *testing.T) {
+func TestSELinux(t *testing.T) {
 	const label = "stat -c %C /srv/nt/f | grep "
 	sh(t, "mkdir /srv/nt; echo old >/srv/nt/f; restorecon -R /srv")
 	check(t, "getenforce; getsebool allow_ptrace; cat /etc/selinux/config; ls -lZ /srv/nt /etc/selinux/default/policy", []contract.Row{

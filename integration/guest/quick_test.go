@@ -1,0 +1,5 @@
+//go:build !slow
+
+package guest
+
+const full = false
