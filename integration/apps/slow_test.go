@@ -41,5 +41,6 @@ func TestRealPolicyStore(t *testing.T) {
 		{Function: "selinux.module", Args: "name: nt, install: True, source: $W/nt.cil", Setup: "echo '(type nt_t)' >nt.cil", Verify: "semodule -l | grep -x nt"},
 		{Function: "selinux.module", Args: "name: nt, module_state: Disabled"},
 		{Function: "selinux.module_remove", Args: "name: nt"},
+		{Function: "selinux.module_install", Args: "name: $W/nt.cil", Setup: "echo '(type nt_t)' >nt.cil", Always: true, Verify: "semodule -l | grep -x nt"},
 	}...)
 }
