@@ -34,7 +34,7 @@ lint:
 	$(GOLANGCI_LINT) run
 	cd internal/python && ruff check --no-cache && ruff format --no-cache --check && mypy
 
-# Set SALT_BIN to a folder of Salt's commands to get ratios. ONLY picks rows by a regular expression.
+# SALT_BIN and GRLX_BIN are folders of the peers' commands, and FORMULAS one of formulas. ONLY picks rows by a regular expression.
 bench:
 	@disk=$$(mktemp -d /var/tmp/natron.XXXX); chmod 755 $$disk; trap 'rm -rf $$disk' EXIT; \
 	KEEP=$$disk NATRON_SITE_DIR=$$disk go test -C integration/bench -timeout 2h -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x | grep --line-buffered -v '^Benchmark.*ns/op'

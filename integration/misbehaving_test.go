@@ -193,7 +193,7 @@ func TestRogueCannotExhaustMemory(t *testing.T) {
 	}
 	r.Check(r.conn.FlushTimeout(time.Minute))
 	r.AwaitUp("victim")
-	if grown := r.Memory() - before; grown > 300<<10 {
+	if grown := r.Memory() - before; grown > 300<<10 && !rig.Raced() {
 		t.Errorf("600 MB of bad requests grew the master by %d MiB", grown>>10)
 	}
 	for opened := 0; ; opened++ {

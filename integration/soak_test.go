@@ -74,7 +74,7 @@ func TestSoakManyJobs(t *testing.T) {
 	late := m.Memory()
 	t.Logf("after %d and %d jobs: %d and %d MiB; lookup_jid %v, then %v for the same job and %v for the last",
 		count/5, count, early>>10, late>>10, lookUpEarly, lookUp(first), lookUp(last))
-	if late > early+24<<10 {
+	if late > early+24<<10 && !rig.Raced() {
 		t.Errorf("the master grew from %d to %d MiB", early>>10, late>>10)
 	}
 }

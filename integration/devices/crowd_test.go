@@ -52,7 +52,7 @@ func TestThousandDevices(t *testing.T) {
 		}
 	}
 	each := n.proxy.Memory() / count
-	if t.Logf("%d KiB for each device", each); each > budgetKiB {
+	if t.Logf("%d KiB for each device", each); each > budgetKiB && !rig.Raced() {
 		t.Fatal("that is over the budget")
 	}
 }

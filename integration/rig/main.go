@@ -73,6 +73,9 @@ func build(module, bin string) error {
 // Bin returns the folder of the commands under test.
 func Bin() string { return os.Getenv(binVariable) }
 
+// Raced reports whether the commands have the race detector, whose memory dwarfs their own.
+func Raced() bool { return strings.Contains(os.Getenv("GOFLAGS"), "-race") }
+
 // Throwaway reports whether the tests run as root on a machine that they may change.
 func Throwaway() bool { return os.Getenv(sandboxVariable) == "on" }
 
