@@ -2,6 +2,7 @@ package function
 
 import (
 	"natron/internal/job"
+	"natron/minion/function/apache"
 	"natron/minion/function/gem"
 	"natron/minion/function/iptables"
 	"natron/minion/function/mysql"
@@ -27,5 +28,6 @@ func appFamilies() [][]job.Function {
 		rabbitmq.Functions(),
 		selinux.Functions(),
 		supervisord.Functions(),
+		apache.Functions(),
 	}
 }

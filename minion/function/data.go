@@ -2,6 +2,7 @@ package function
 
 import (
 	"natron/internal/job"
+	"natron/minion/function/datastore"
 	"natron/minion/function/defaults"
 	"natron/minion/function/dns"
 	"natron/minion/function/grainsquery"
@@ -20,6 +21,6 @@ func dataFamilies() [][]job.Function {
 	return [][]job.Function{
 		defaults.Functions(), dns.Functions(), grainsquery.Functions(), hashutil.Functions(), logging.Functions(),
 		match.Functions(), network.Functions(), random.Functions(), settings.Functions(), slsutil.Functions(),
-		secrets.SDBFunctions(), secrets.VaultFunctions(),
+		datastore.Functions(), secrets.SDBFunctions(), secrets.VaultFunctions(),
 	}
 }

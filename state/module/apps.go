@@ -2,6 +2,7 @@ package module
 
 import (
 	"natron/state"
+	"natron/state/module/apache"
 	"natron/state/module/docker"
 	"natron/state/module/firewalld"
 	"natron/state/module/gem"
@@ -11,6 +12,7 @@ import (
 	"natron/state/module/pip"
 	"natron/state/module/postgres"
 	"natron/state/module/rabbitmq"
+	"natron/state/module/rsync"
 	"natron/state/module/selinux"
 	"natron/state/module/supervisord"
 	"natron/state/module/x509"
@@ -31,5 +33,7 @@ func appFamilies() [][]state.Function {
 		rabbitmq.Functions(),
 		selinux.Functions(),
 		supervisord.Functions(),
+		apache.Functions(),
+		rsync.Functions(),
 	}
 }

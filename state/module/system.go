@@ -4,6 +4,7 @@ import (
 	"natron/state"
 	"natron/state/module/account"
 	"natron/state/module/alternatives"
+	"natron/state/module/blockdev"
 	"natron/state/module/cron"
 	"natron/state/module/debconf"
 	"natron/state/module/host"
@@ -21,6 +22,7 @@ func systemFamilies() [][]state.Function {
 	return [][]state.Function{
 		account.Functions(),
 		alternatives.Functions(),
+		blockdev.Functions(),
 		cron.Functions(),
 		debconf.Functions(),
 		host.Functions(),

@@ -33,6 +33,8 @@ func Functions() []job.Function {
 		refreshPillar,
 		refreshPillar.Alias("saltutil.pillar_refresh"),
 		job.Define("saltutil.refresh_grains", "Collects the grains again, and tells the master.", refreshGrains),
+		job.Query("saltutil.refresh_beacons", "Returns True: beacons follow a change in their settings anyway.",
+			func(context.Context, *job.Env, job.NoArgs) (value.Value, error) { return true, nil }),
 		job.Query("key.finger", "Returns the fingerprint of the minion's key.", finger),
 		job.Query("key.public", "Returns the minion's public key, and makes the key if there is none.", publicKey),
 		job.Query("key.finger_master", "Returns the fingerprint of the master that the minion has pinned.", masterFinger),

@@ -11,20 +11,21 @@ import (
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/value"
+	"natron/minion/function/saved"
 )
 
 // everyState stands for whichever state comes next.
 const everyState = "__all__"
 
 // pauses is operators' orders to running jobs: by job id and state ID, a duration or "kill".
-func pauses(env *job.Env) savedDict { return savedAt(env, "pauses") }
+func pauses(env *job.Env) saved.Dict { return saved.At(env, "pauses") }
 
 // obeyPauses returns the function that holds each state of a job back for as long as its orders say.
 func obeyPauses(env *job.Env) func(ctx context.Context, id string) error {
-	saved := pauses(env)
+	file := pauses(env)
 	return func(ctx context.Context, id string) error {
-		for start := time.Now(); files.Exists(string(saved)); {
-			all, err := saved.load()
+		for start := time.Now(); files.Exists(string(file)); {
+			all, err := file.Load()
 			order := cmp.Or(all.Dict(env.JID).Dict(id), all.Dict(env.JID).Dict(everyState))
 			seconds, limited := value.Float(order.Get("duration"))
 			switch {
@@ -46,8 +47,8 @@ func obeyPauses(env *job.Env) func(ctx context.Context, id string) error {
 
 // dropPauses forgets the orders to a job. Any that stay behind name a job that never runs again.
 func dropPauses(env *job.Env) {
-	if all, _ := pauses(env).load(); all.Has(env.JID) {
-		_ = pauses(env).change(func(all *value.Dict) { all.Delete(env.JID) })
+	if all, _ := pauses(env).Load(); all.Has(env.JID) {
+		_ = pauses(env).Change(func(all *value.Dict) { all.Delete(env.JID) })
 	}
 }
 
@@ -60,7 +61,7 @@ func (t pauseTarget) change(env *job.Env, edit func(orders *value.Dict)) (value.
 	if _, err := job.TimeOfJID(t.JID); err != nil {
 		return nil, err
 	}
-	return nil, pauses(env).change(func(all *value.Dict) {
+	return nil, pauses(env).Change(func(all *value.Dict) {
 		orders := all.Dict(t.JID).Copy()
 		if edit(orders); orders.Len() > 0 {
 			all.Set(t.JID, orders)
@@ -105,7 +106,7 @@ type jidsArgs struct {
 }
 
 func listPauses(_ context.Context, env *job.Env, a jidsArgs) (value.Value, error) {
-	all, err := pauses(env).load()
+	all, err := pauses(env).Load()
 	for jid := range all.Named() {
 		if a.JIDs != nil && !slices.Contains(a.JIDs, jid) {
 			all.Delete(jid)

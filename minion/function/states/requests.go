@@ -8,10 +8,11 @@ import (
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/value"
+	"natron/minion/function/saved"
 )
 
 // requests is the runs that wait for someone on the minion to start them, by name.
-func requests(env *job.Env) savedDict { return savedAt(env, "requests") }
+func requests(env *job.Env) saved.Dict { return saved.At(env, "requests") }
 
 type requestArgs struct {
 	Mods     value.Value  `arg:"mods" doc:"The SLS to apply, as a list or with commas."`
@@ -25,7 +26,7 @@ func requestRun(ctx context.Context, env *job.Env, a requestArgs) (value.Value, 
 	if err != nil {
 		return nil, err
 	}
-	return dryRun, requests(env).change(func(all *value.Dict) {
+	return dryRun, requests(env).Change(func(all *value.Dict) {
 		all.Set(a.Name, value.DictOf("test_run", dryRun.Value, "mods", a.Mods, "kwargs", a.Keywords))
 	})
 }
@@ -35,7 +36,7 @@ type requestName struct {
 }
 
 func checkRequest(_ context.Context, env *job.Env, a requestName) (value.Value, error) {
-	all, err := requests(env).load()
+	all, err := requests(env).Load()
 	if a.Name != "" {
 		return all.Dict(a.Name).Copy(), err
 	}
@@ -44,7 +45,7 @@ func checkRequest(_ context.Context, env *job.Env, a requestName) (value.Value, 
 
 func clearRequest(_ context.Context, env *job.Env, a requestName) (value.Value, error) {
 	found := true
-	err := requests(env).change(func(all *value.Dict) {
+	err := requests(env).Change(func(all *value.Dict) {
 		if a.Name == "" {
 			all.Clear()
 		} else {
@@ -61,12 +62,12 @@ type runRequestArgs struct {
 }
 
 func runRequest(ctx context.Context, env *job.Env, a runRequestArgs) (value.Value, error) {
-	all, err := requests(env).load()
-	saved := all.Dict(a.Name)
-	if saved == nil {
+	all, err := requests(env).Load()
+	request := all.Dict(a.Name)
+	if request == nil {
 		return nil, cmp.Or(err, fmt.Errorf("there is no request '%s'", a.Name))
 	}
-	call := args.Call{Positional: []value.Value{saved.Get("mods")}, Keywords: saved.Dict("kwargs").Copy()}
+	call := args.Call{Positional: []value.Value{request.Get("mods")}, Keywords: request.Dict("kwargs").Copy()}
 	if call.Keywords.Update(a.Keywords); a.Test.given {
 		call.Keywords.Set("test", a.Test.on)
 	}

@@ -57,6 +57,7 @@ func Functions(states state.Functions) []job.Function {
 		job.Define("state.run_request", "Applies a request, and forgets it.", runRequest),
 		job.Query("state.check_request", "Shows the requests, each with its dry run.", checkRequest),
 		job.Define("state.clear_request", "Forgets requests.", clearRequest),
+		job.Query("state.clear_cache", "Returns an empty list, as no compiled states are kept between runs.", clearCache),
 		job.Define("state.disable", "Stops SLS, state functions or the highstate from running on this minion.", disable),
 		job.Define("state.enable", "Undoes state.disable.", enable),
 		job.Query("state.list_disabled", "Lists what state.disable has stopped.", listDisabled),
@@ -102,4 +103,8 @@ func refusing[T any](run body[T]) body[T] {
 		}
 		return result, err
 	}
+}
+
+func clearCache(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
+	return &value.List{}, nil
 }

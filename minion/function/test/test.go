@@ -46,6 +46,7 @@ func Functions() []job.Function {
 		job.Query("test.rand_str", "Returns the hash of a random number.", randomHash),
 		job.Query("test.fib", "Returns a Fibonacci number and the seconds that it took.", fibonacci),
 		job.Query("test.get_opts", "Returns the minion's settings.", settings),
+		job.Query("test.provider", "Returns the name of the module that Salt would use for a family of functions.", provider),
 		job.Define("test.cross_test", "Calls another function.", cross),
 	}
 }
