@@ -40,7 +40,8 @@ func BenchmarkGrlx(b *testing.B) {
 		for n := range files {
 			recipe += fmt.Sprintf("  s%d:\n    file.content: [{name: $SITE/f%[1]d}, {text: text %[1]d}]\n", n)
 		}
-		c.Write("recipes/files.grlx", recipe)
+		c.Write("files.grlx", recipe)
+		c.Shell("cp files.grlx /srv/grlx/recipes/prod")
 		c.time(works[2], 2, grlx(fmt.Sprint("Successes:\t", files), 1, "cook", "files", "-T", "m00"))
 	})
 	report(ours, "grlx", theirs)
@@ -52,8 +53,8 @@ func grlx(want string, count int, words ...string) run {
 
 func (c *contest) startFarmer() {
 	c.T.Setenv("HOME", c.Dir)
-	c.Shell(c.Bin + "/grlx auth privkey; mkdir -p /etc/grlx recipes; rm -rf /etc/grlx/*\n" +
-		`echo "{farmerinterface: 127.0.0.1, recipedir: $SITE/recipes, roles: {admin: [action: admin]}, pubkeys: {admin: [$(` + c.Bin + `/grlx auth pubkey)]}}" >/etc/grlx/farmer`)
+	c.Shell(c.Bin + "/grlx auth privkey; mkdir -p /etc/grlx /srv/grlx/recipes/prod; rm -rf /etc/grlx/*\n" +
+		`echo "{farmerinterface: 127.0.0.1, roles: {admin: [action: admin]}, pubkeys: {admin: [$(` + c.Bin + `/grlx auth pubkey)]}}" >/etc/grlx/farmer`)
 	c.Daemon("farmer", "farmer")
 	c.Eventually("the farmer has its certificate", func() bool {
 		return exec.Command("cp", "/etc/grlx/pki/farmer/tls-rootca.pem", c.Path(".config/grlx")).Run() == nil

@@ -40,7 +40,7 @@ func classPillar(c *contest, id func(int) string, minions int) string {
 // BenchmarkPillar runs 1,000 minions for Natron alone, as Salt's would need 80 GiB.
 func BenchmarkPillar(b *testing.B) {
 	items := func(minions int) run {
-		return salt(".marked", 20*minions, "salt", "-t", "120", "*", "pillar.items", "--out=json")
+		return salt(".marked", 20*minions, "salt", "*", "pillar.items", "--out=json")
 	}
 	for _, kind := range []struct {
 		name  string
@@ -48,6 +48,9 @@ func BenchmarkPillar(b *testing.B) {
 	}{{"pillar", treePillar}, {"saltclass", classPillar}} {
 		compare(b, func(c *contest) {
 			grow(c.Master("master", kind.write(c, func(n int) string { return fmt.Sprintf("m%02d", n) }, 1000)), nil, 10)
+			if c.isSalt && !strings.Contains(c.RunIn("master", items(10).words...).Stdout, ".marked") {
+				return // later Salts have dropped saltclass
+			}
 			c.time(kind.name+", 10 minions", 5, items(10))
 		})
 		tenfold(b, kind.name+", %d minions", 100, func(c *contest, minions int) run {

@@ -38,7 +38,8 @@ func BenchmarkScale(b *testing.B) {
 			busy = master.CPU()-before > 0.02
 		}
 		c.ping = cpuOf(master.Daemon, 7, func() { master.OK("salt", "*", "test.ping", "--out=quiet") })
-		c.memory = 1.024 * float64(master.Memory()-alone) / float64(count) // after pings, which grow each connection's stack
+		time.Sleep(25 * time.Second) // for each connection's keep-alive, which grows its stack again after a collection
+		c.memory = 1.024 * float64(master.Memory()-alone) / float64(count)
 		c.highstate = cpuOf(master.Daemon, 3, func() { master.OK("salt", "-t", "60", "*", "state.apply", "--out=quiet") })
 		return c
 	}

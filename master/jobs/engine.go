@@ -150,8 +150,8 @@ func (e *Engine) recover(ctx context.Context, jid string) error {
 func (e *Engine) track(open *openJob) {
 	e.open[open.Head.Job.JID], e.unsaved = open, true
 	open.unfinished = make(map[string]*follow, open.View.open)
-	now := time.Now()
-	for _, id := range open.Head.Targets {
+	now, follows := time.Now(), make([]follow, len(open.Head.Targets))
+	for i, id := range open.Head.Targets {
 		if standing := open.Minions[id]; !standing.Outcome.Status.Ended() {
 			queued := open.Head.Delivery.BatchSize > 0 && standing.Outcome.Status == job.Waiting
 			if queued {
@@ -159,7 +159,8 @@ func (e *Engine) track(open *openJob) {
 			} else if open.Head.Delivery.BatchSize > 0 {
 				open.admitted = append(open.admitted, id)
 			}
-			e.follow(open, id, &follow{instance: standing.Instance, due: !queued, heard: now, asked: now})
+			follows[i] = follow{instance: standing.Instance, due: !queued, heard: now, asked: now}
+			e.follow(open, id, &follows[i])
 		}
 	}
 }

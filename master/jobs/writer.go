@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -18,6 +19,7 @@ type commit struct {
 	records []record
 	results map[place][]Result
 	after   []func()
+	widest  int // the most minions that one of its results' jobs has
 	done    chan struct{}
 	err     error
 }
@@ -68,7 +70,9 @@ func (w *writer) addRecord(at place, content any) *commit {
 
 func (w *writer) addResult(head Head, result Result) *commit {
 	at := resultsOf(head)
-	return w.add(func(c *commit) { c.results[at] = append(c.results[at], result) })
+	return w.add(func(c *commit) {
+		c.results[at], c.widest = append(c.results[at], result), max(c.widest, len(head.Targets))
+	})
 }
 
 // then has after called, on the writer's goroutine, once all that was added so far is on disk.
@@ -102,7 +106,17 @@ func (w *writer) run(ctx context.Context) error {
 			after()
 		}
 		c.records, c.results, c.after = nil, nil, nil // an upload that is given up keeps its last commit
+		time.Sleep(gathering(c.widest))
 	}
+}
+
+// gathering is how long to let the results of a job on many minions gather, so that more share a sync.
+func gathering(minions int) time.Duration {
+	const many, perMinion, longest = 500, 2 * time.Microsecond, 20 * time.Millisecond
+	if minions < many {
+		return 0
+	}
+	return min(time.Duration(minions)*perMinion, longest)
 }
 
 func (w *writer) write(ctx context.Context, c *commit) error {

@@ -46,7 +46,7 @@ func daemonCommand(command *cobra.Command, role config.Role, serve func(context.
 			}
 			defer os.Remove(f.pidFile)
 		}
-		go tendMemory(command.Context())
+		go tendMemory(command.Context(), role)
 		return tellParent(serve(command.Context(), &f.common, settings))
 	}
 	return command

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"natron/internal/config"
 )
 
 // favourSpeedOverMemory suits a command that ends soon: it collects garbage rarely.
@@ -18,7 +20,7 @@ func favourSpeedOverMemory() { debug.SetGCPercent(800) }
 
 // tendMemory suits a daemon, which is idle most of the time and then works in a burst. While its heap
 // is small it collects garbage rarely, and once a burst is over it gives the memory back.
-func tendMemory(ctx context.Context) {
+func tendMemory(ctx context.Context, role config.Role) {
 	const headroom, quiet, worthTrimming = 32 << 20, 512 << 10, 1 << 20
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	runtime.MemProfileRate = 0 // on only because NATS links the profiler
@@ -30,8 +32,8 @@ func tendMemory(ctx context.Context) {
 		debug.SetGCPercent(int(min(800, max(60, 100*headroom/max(live, 1)))))
 		// Rare collections must not multiply a flood that comes between two looks.
 		debug.SetMemoryLimit(int64(4*headroom + 2*(live+samples[2].Value.Uint64())))
-		if allocated-before < max(quiet, live/50) && allocated-atTrim > max(worthTrimming, live) {
-			if debug.FreeOSMemory(); atTrim == 0 {
+		if allocated-before < max(quiet, live/50) && allocated-atTrim > max(worthTrimming, live/4) {
+			if debug.FreeOSMemory(); atTrim == 0 && role != config.Master { // a master uses most of the program
 				forgetStartUp()
 			}
 			atTrim = allocated
