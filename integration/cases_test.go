@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -28,6 +29,9 @@ import (
 var record = flag.Bool("record", false, "rewrite the cases' want/ files from what the commands in $SALT_BIN print")
 
 const commandTimeout = 90 * time.Second
+
+// machine is held by a case that may change the accounts, packages or settings that others read.
+var machine sync.Mutex
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
@@ -53,6 +57,8 @@ func setUpCase(env *testscript.Env) error {
 	env.Values[testKey{}] = t
 	if needsRoot(t.Name()) {
 		rig.NeedsRoot(t)
+		machine.Lock()
+		t.Cleanup(machine.Unlock)
 	}
 	work := env.WorkDir
 	root, err := os.MkdirTemp("", "r") // short, for the sake of Salt's sockets

@@ -10,6 +10,7 @@ import (
 
 	"natron/internal/args"
 	"natron/internal/job"
+	"natron/internal/pyre"
 	"natron/internal/system/accounts"
 	"natron/internal/value"
 	"natron/master/access"
@@ -50,7 +51,7 @@ func (t *Term) identify(ctx context.Context, command transport.Command) (caller,
 		account = accounts.Of(env).UserName(ctx, command.UID)
 		c.name = account
 	}
-	c.rules = access.For(t.Config.Dict("publisher_acl"), func(pattern string) bool { return pattern == "*" || access.Matches(pattern, account) })
+	c.rules = access.For(t.Config.Dict("publisher_acl"), func(pattern string) bool { return pattern == "*" || pyre.Matches(pattern, account) })
 	boundBySudoACL := behindSudo && account != "root" && t.Config.Bool("sudo_acl") && t.Config.Bool("publisher_acl")
 	c.unlimited = command.UID == 0 && !boundBySudoACL
 	if !c.unlimited && c.rules == nil {
@@ -99,7 +100,7 @@ func (t *Term) mayPublish(ctx context.Context, c caller, order Order, minions []
 	barred := func(kind string, names ...string) bool {
 		return slices.ContainsFunc(value.Strings(t.Config.Dict("publisher_acl_blacklist").Get(kind)), func(pattern string) bool {
 			// As in Salt, the start of a name is enough here, so that "cmd" bars cmd.run.
-			return slices.ContainsFunc(names, func(name string) bool { return name == pattern || access.Matches("(?:"+pattern+").*", name) })
+			return slices.ContainsFunc(names, func(name string) bool { return name == pattern || pyre.Matches("(?:"+pattern+").*", name) })
 		})
 	}
 	for _, step := range order.Steps {

@@ -137,6 +137,16 @@ func (re *Regexp) Match(text string) (*Match, error) { return re.find(re.atStart
 // FullMatch returns the match of all of text, or nil.
 func (re *Regexp) FullMatch(text string) (*Match, error) { return re.find(re.whole, decode(text), 0) }
 
+// Matches reports whether a pattern matches all of text. One that is invalid or runs out of time matches nothing.
+func Matches(pattern, text string) bool {
+	compiled, err := Compile(pattern, 0)
+	if err != nil {
+		return false
+	}
+	match, _ := compiled.FullMatch(text)
+	return match != nil
+}
+
 // FindAll returns the first count matches that do not overlap, or all of them if count is 0.
 func (re *Regexp) FindAll(text string, count int) ([]*Match, error) {
 	var matches []*Match

@@ -32,23 +32,13 @@ func For(setting *value.Dict, applies func(key string) bool) Rules {
 	return rules
 }
 
-// Matches reports whether a regular expression matches the whole of text.
-func Matches(pattern, text string) bool {
-	compiled, err := pyre.Compile(pattern, 0)
-	if err != nil {
-		return false
-	}
-	match, _ := compiled.FullMatch(text)
-	return match != nil
-}
-
 // AllowJob reports whether a step may run on every one of the minions. Select returns the sorted
 // minions of a rule's target.
 func (r Rules) AllowJob(step job.Step, minions []string, selectMinions func(compound string) []string) bool {
 	uncovered := slices.Clone(minions)
 	allowed := false
 	for _, rule := range r {
-		if pattern, ok := rule.(string); ok && !strings.HasPrefix(pattern, "@") && Matches(pattern, step.Function) {
+		if pattern, ok := rule.(string); ok && !strings.HasPrefix(pattern, "@") && pyre.Matches(pattern, step.Function) {
 			return true
 		}
 		byTarget, _ := rule.(*value.Dict)
@@ -91,10 +81,10 @@ func allowsStep(functions value.Value, step job.Step) bool {
 	return slices.ContainsFunc(items, func(item value.Value) bool {
 		limited, ok := item.(*value.Dict)
 		if !ok {
-			return Matches(value.Str(item), step.Function)
+			return pyre.Matches(value.Str(item), step.Function)
 		}
 		for pattern, limits := range limited.Named() {
-			if limits, ok := limits.(*value.Dict); ok && Matches(pattern, step.Function) && withinLimits(limits, step) {
+			if limits, ok := limits.(*value.Dict); ok && pyre.Matches(pattern, step.Function) && withinLimits(limits, step) {
 				return true
 			}
 		}
@@ -106,12 +96,12 @@ func allowsStep(functions value.Value, step job.Step) bool {
 func withinLimits(limits *value.Dict, step job.Step) bool {
 	patterns, _ := value.Items(limits.Get("args"))
 	for i, pattern := range patterns {
-		if i >= len(step.Call.Positional) || pattern != nil && !Matches(value.Str(pattern), value.Str(step.Call.Positional[i])) {
+		if i >= len(step.Call.Positional) || pattern != nil && !pyre.Matches(value.Str(pattern), value.Str(step.Call.Positional[i])) {
 			return false
 		}
 	}
 	for name, pattern := range limits.Dict("kwargs").Named() {
-		if given, ok := step.Call.Keywords.Find(name); !ok || pattern != nil && !Matches(value.Str(pattern), value.Str(given)) {
+		if given, ok := step.Call.Keywords.Find(name); !ok || pattern != nil && !pyre.Matches(value.Str(pattern), value.Str(given)) {
 			return false
 		}
 	}

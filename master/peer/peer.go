@@ -11,6 +11,7 @@ import (
 	"natron/internal/args"
 	"natron/internal/clock"
 	"natron/internal/job"
+	"natron/internal/pyre"
 	"natron/internal/value"
 	"natron/master"
 	"natron/master/access"
@@ -26,7 +27,7 @@ func Start(term *master.Term) error {
 type peers struct{ *master.Term }
 
 func (p peers) rules(setting, id string) access.Rules {
-	return access.For(p.Config.Dict(setting), func(pattern string) bool { return access.Matches(pattern, id) })
+	return access.For(p.Config.Dict(setting), func(pattern string) bool { return pyre.Matches(pattern, id) })
 }
 
 func stepOf(request *value.Dict) job.Step {

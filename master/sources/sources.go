@@ -11,6 +11,7 @@ import (
 
 	"natron/fileserver/gitrepo"
 	"natron/internal/job"
+	"natron/internal/pyre"
 	"natron/internal/value"
 	"natron/internal/vault"
 	"natron/master"
@@ -21,7 +22,7 @@ import (
 // Start offers Vault to the minions that peer_run lets ask for a token, as in Salt.
 func Start(term *master.Term) error {
 	term.Offer(vault.Service, func(ctx context.Context, id string, request *value.Dict) (value.Value, error) {
-		rules := access.For(term.Config.Dict("peer_run"), func(pattern string) bool { return access.Matches(pattern, id) })
+		rules := access.For(term.Config.Dict("peer_run"), func(pattern string) bool { return pyre.Matches(pattern, id) })
 		if !rules.AllowFunction(job.Step{Function: "vault.generate_token"}) && !rules.AllowFunction(job.Step{Function: "vault.generate_new_token"}) {
 			return nil, fmt.Errorf("the master's peer_run setting does not let %s run vault.generate_token", id)
 		}

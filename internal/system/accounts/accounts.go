@@ -111,10 +111,15 @@ func (d *Directory) Users(ctx context.Context) ([]User, error) { return list(ctx
 // Groups returns every group that the system can list.
 func (d *Directory) Groups(ctx context.Context) ([]Group, error) { return list(ctx, "group", groupOf) }
 
-// GroupIDs returns the numbers of all of a user's groups, the primary one first.
+// GroupIDs returns the numbers of all of a user's groups, the primary one first. The error wraps
+// ErrUnknown if the user has been removed meanwhile.
 func (d *Directory) GroupIDs(ctx context.Context, user User) ([]int, error) {
 	output, err := exec.CommandContext(ctx, "id", "-G", "--", user.Name).Output()
 	if err != nil {
+		d.Forget()
+		if _, missing := d.User(ctx, user.Name); errors.Is(missing, ErrUnknown) {
+			return nil, missing
+		}
 		return nil, fmt.Errorf("listing the groups of %s: %w", user.Name, err)
 	}
 	ids := []int{user.GID}

@@ -51,6 +51,9 @@ func Info(ctx context.Context, env *job.Env, name string) (*value.Dict, error) {
 		return value.NewDict(0), err
 	}
 	groups, err := GroupNames(ctx, env, *user)
+	if errors.Is(err, accounts.ErrUnknown) {
+		return value.NewDict(0), nil
+	}
 	info := value.DictOf("gid", user.GID, "groups", value.ListFrom(groups), "home", user.Home, "name", user.Name,
 		"passwd", user.Password, "shell", user.Shell, "uid", user.UID)
 	for i, field := range splitGecos(user.Gecos) {

@@ -99,11 +99,16 @@ func gecosSetter(field string) job.Function {
 
 func allUsers(ctx context.Context, env *job.Env, _ listArgs) (value.Value, error) {
 	all, err := accounts.Of(env).Users(ctx)
-	infos := make([]*value.Dict, len(all))
-	for i := 0; i < len(all) && err == nil; i++ {
-		infos[i], err = users.Info(ctx, env, all[i].Name)
+	infos := value.ListOf()
+	for _, user := range all {
+		info, err := users.Info(ctx, env, user.Name)
+		if err != nil {
+			return nil, err
+		} else if info.Len() > 0 { // or the user was removed since the listing
+			infos.Append(info)
+		}
 	}
-	return value.ListFrom(infos), err
+	return infos, err
 }
 
 func userNames(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
