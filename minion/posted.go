@@ -13,17 +13,30 @@ import (
 // usual way at any sign that the master lacks it: a probe for the job, a new connection or a new master.
 const (
 	largestPosted = 4 << 10
-	mostPosted    = 32
+	// mostPosted bounds what a whole fleet sends again to a new master.
+	mostPosted = 32
 	// postedFor is longer than it takes to notice a dead connection, or for a master to probe.
 	postedFor = 2 * time.Minute
 )
 
 // post reports whether it has taken charge of the outcome.
 func (d *Daemon) post(jid string, outcome transport.Outcome) bool {
+	if len(outcome.Value) > largestPosted || !d.keepPosted(jid, outcome) {
+		return false
+	}
+	if !d.client.Tell(transport.OpReturn, transport.Return{JID: jid, Outcome: outcome}) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.redeliver([]string{jid})
+	}
+	return true
+}
+
+// keepPosted comes before the sending, so that no sign of a loss can be missed in between.
+func (d *Daemon) keepPosted(jid string, outcome transport.Outcome) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if len(outcome.Value) > largestPosted || len(d.posted) >= mostPosted || d.stopping.Load() ||
-		!d.client.Tell(transport.OpReturn, transport.Return{JID: jid, Outcome: outcome}) {
+	if len(d.posted) >= mostPosted || d.stopping.Load() {
 		return false
 	}
 	d.posted[jid] = outcome
