@@ -186,7 +186,7 @@ func (e *Engine) change(open *openJob, result Result) *commit {
 		delete(e.byMinion[id], jid)
 		e.ended[result.Outcome.Status]++
 	}
-	written := e.writer.addResult(open.Head, result)
+	written := e.writer.addResult(open.Head, result, len(open.unfinished) == 0)
 	result.Outcome.Value = nil // memory holds no values
 	open.Apply(result)
 	if f != nil && f.due && result.Outcome.Status.Ended() && open.Head.Delivery.BatchSize > 0 {

@@ -159,7 +159,7 @@ func (e *Engine) Record(ctx context.Context, id string, request job.Request, out
 	e.stamp(&head)
 	result := Result{Minion: id, At: head.Job.SentAt, Outcome: checked(outcome), Final: true}
 	e.writer.addRecord(headOf(head.Job.JID), head)
-	stored := e.writer.addResult(head, result)
+	stored := e.writer.addResult(head, result, true)
 	e.unsaved = true
 	e.mu.Unlock()
 	if err := stored.wait(ctx); err != nil {

@@ -38,7 +38,7 @@ func (e *Engine) Part(ctx context.Context, id string, part transport.Part) error
 			refusal = ErrPartsMissing
 			return nil
 		}
-		e.uploads[key] = progress{have.parts + 1, e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index})}
+		e.uploads[key] = progress{have.parts + 1, e.writer.addResult(open.Head, Result{Minion: id, Part: part.Data, Parts: part.Index}, false)}
 		return have.last
 	})
 	return errors.Join(err, refusal)

@@ -40,6 +40,8 @@ type writer struct {
 	log  *Log
 	last atomic.Uint64
 	wake chan struct{}
+	// hurry says that the next commit holds something that must not wait for results to gather.
+	hurry chan struct{}
 
 	mu       sync.Mutex
 	next     *commit
@@ -47,7 +49,7 @@ type writer struct {
 }
 
 func newWriter(log *Log, last uint64) *writer {
-	w := &writer{log: log, wake: make(chan struct{}, 1), watchers: map[string][]chan struct{}{}}
+	w := &writer{log: log, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), watchers: map[string][]chan struct{}{}}
 	w.last.Store(last)
 	return w
 }
@@ -65,13 +67,20 @@ func (w *writer) add(fill func(*commit)) *commit {
 }
 
 func (w *writer) addRecord(at place, content any) *commit {
-	return w.add(func(c *commit) { c.records = append(c.records, record{at, content}) })
+	return w.add(func(c *commit) {
+		c.records = append(c.records, record{at, content})
+		signal(w.hurry)
+	})
 }
 
-func (w *writer) addResult(head Head, result Result) *commit {
+// addResult lets a result wait for others of a large job, unless it is the job's last or a part.
+func (w *writer) addResult(head Head, result Result, last bool) *commit {
 	at := resultsOf(head)
 	return w.add(func(c *commit) {
 		c.results[at], c.widest = append(c.results[at], result), max(c.widest, len(head.Targets))
+		if last || result.Part != nil || gathering(len(head.Targets)) == 0 {
+			signal(w.hurry)
+		}
 	})
 }
 
@@ -95,6 +104,10 @@ func (w *writer) run(ctx context.Context) error {
 		w.mu.Lock()
 		c := w.next
 		w.next = nil
+		select {
+		case <-w.hurry:
+		default:
+		}
 		w.mu.Unlock()
 		if err := w.write(ctx, c); err != nil {
 			c.err = fmt.Errorf("the job history cannot be written: %w: %w", err, transport.ErrTryLater)
@@ -106,7 +119,12 @@ func (w *writer) run(ctx context.Context) error {
 			after()
 		}
 		c.records, c.results, c.after = nil, nil, nil // an upload that is given up keeps its last commit
-		time.Sleep(gathering(c.widest))
+		if pause := gathering(c.widest); pause > 0 {
+			select {
+			case <-time.After(pause):
+			case <-w.hurry:
+			}
+		}
 	}
 }
 
@@ -179,7 +197,7 @@ func (w *writer) append(ctx context.Context, r record) error {
 }
 
 // watch returns a channel that gets a signal after results of the job are written.
-func (w *writer) watch(jid string) (signal <-chan struct{}, stop func()) {
+func (w *writer) watch(jid string) (written <-chan struct{}, stop func()) {
 	own := make(chan struct{}, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -197,9 +215,14 @@ func (w *writer) notify(jid string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, watcher := range w.watchers[jid] {
-		select {
-		case watcher <- struct{}{}:
-		default:
-		}
+		signal(watcher)
+	}
+}
+
+// signal leaves a signal in a channel that holds one, unless one is there.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
 	}
 }
