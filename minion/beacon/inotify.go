@@ -84,6 +84,8 @@ func (n *inotify) add(path, root string) error {
 		watch, err := unix.InotifyAddWatch(n.fd, below, mask|unix.IN_CREATE)
 		if err == nil {
 			n.watches[int32(watch)] = watched{path: below, root: root}
+		} else if errors.Is(err, unix.ENOENT) {
+			return nil // it was removed since the listing
 		}
 		return err
 	})

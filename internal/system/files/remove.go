@@ -86,8 +86,10 @@ func (p place) removeAll() error {
 			return err
 		}
 		err = unix.Unlinkat(p.dir, p.name, unix.AT_REMOVEDIR)
+	} else if errors.Is(openErr, fs.ErrNotExist) {
+		return nil
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, unix.ENOENT) {
 		return &fs.PathError{Op: "remove", Path: p.path, Err: err}
 	}
 	return nil
@@ -107,6 +109,9 @@ func (p place) empty(folder *os.File) error {
 		if err := (place{dir: dir, name: name, path: p.path + "/" + name}).removeAll(); err != nil {
 			return err
 		}
+	}
+	if errors.Is(err, fs.ErrNotExist) { // another program was quicker, and the folders beside it must still go
+		return nil
 	}
 	return err
 }

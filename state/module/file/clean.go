@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,7 +89,9 @@ func (k kept) strays(root string, exclude source.Patterns) (topmost, all []strin
 			goes, before := !spared && !exclude.Match(path[len(root)+1:]), len(topmost)
 			if entry.IsDir() && !whole {
 				inside, err := visit(path)
-				if err != nil {
+				if errors.Is(err, os.ErrNotExist) {
+					continue // it was removed since the listing
+				} else if err != nil {
 					return false, err
 				}
 				goes = goes && inside
