@@ -2,10 +2,12 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -73,5 +75,23 @@ func TestMountPoints(t *testing.T) {
 	expectText(t, dir+"/outer", "new")
 	if CheckRemovable(dir+"/a b") == nil {
 		t.Error("a folder with a mount in it could be removed")
+	}
+}
+
+func TestRemoveAllFinishesBesideAnotherRemoval(t *testing.T) {
+	tree := t.TempDir() + "/tree"
+	for range 10 {
+		for n := range 100 {
+			must(t, os.MkdirAll(fmt.Sprint(tree, "/", n, "/inner"), 0o755))
+		}
+		var both sync.WaitGroup
+		for range 2 {
+			both.Go(func() {
+				if err := RemoveAll(tree); err != nil || Exists(tree) {
+					t.Errorf("the tree is still there: %v", err)
+				}
+			})
+		}
+		both.Wait()
 	}
 }
