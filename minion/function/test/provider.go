@@ -37,7 +37,9 @@ func provider(ctx context.Context, env *job.Env, a struct {
 }
 
 func serviceProvider(env *job.Env) string {
-	if _, booted := services.For(env).(services.Systemd); booted || services.Offline(env) {
+	// Without a running systemd, Salt prefers its module for Debian's init scripts on these.
+	hasOwnModule := slices.Contains([]string{"Debian", "Devuan", "Raspbian"}, env.Grains.Text("os"))
+	if _, booted := services.For(env).(services.Systemd); booted || services.Offline(env) && !hasOwnModule {
 		return "systemd_service"
 	} else if env.Grains.Text("os_family") == "RedHat" {
 		return "rh_service"
