@@ -18,10 +18,9 @@ var (
 	OptionKeys = []string{
 		"name", "names", "onlyif", "unless", "creates", "check_cmd", "retry", "order", "parallel", "failhard",
 		"runas", "umask", "saltenv", "fire_event", "onfail_stop", "cmd_opts_exclude", "aggregate",
-		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules",
+		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules", "provider", "beacon", "beacon_data",
+		"runas_password", // only Windows needs it
 	}
-	// Salt has these and Natron does not.
-	UnsupportedKeys = []string{"provider", "beacon", "runas_password"}
 )
 
 // IsGlobal reports whether a key of a low chunk is for the runner.
@@ -32,7 +31,7 @@ func IsGlobal(key string) bool {
 	case "state", "fun", "order", "use", "prerequired":
 		return true
 	}
-	return strings.HasPrefix(key, "__") || slices.Contains(RequisiteKeys, key) || slices.Contains(OptionKeys, key) || slices.Contains(UnsupportedKeys, key)
+	return strings.HasPrefix(key, "__") || slices.Contains(RequisiteKeys, key) || slices.Contains(OptionKeys, key)
 }
 
 // Undeclared returns a copy of the state's arguments that neither its function nor the runner has.

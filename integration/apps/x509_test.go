@@ -13,6 +13,9 @@ func TestX509(t *testing.T) {
 	t.Parallel()
 	d := t.TempDir()
 	signed := "name: @/web.crt, csr: @/web.csr, signing_private_key: @/ca.key, signing_cert: @/ca.crt, extendedKeyUsage: serverAuth, "
+	const listed = "name: $W/l, signing_private_key: @/ca.key, signing_cert: @/ca.crt, "
+	const chained = "name: $W/c, private_key: @/web.key, signing_private_key: @/ca.key, signing_cert: @/ca.crt, append_certs: [@/ca.crt], CN: web, "
+	const leaf = "openssl x509 -req -in @/web.csr -CA @/ca.crt -CAkey @/ca.key -days 400 -out leaf; cp leaf c"
 	rows := []contract.Row{
 		{Function: "x509.private_key_managed", Args: "name: @/ca.key", Secret: "PRIVATE KEY", Verify: "openssl rsa -check -in @/ca.key; test $(stat -c %a @/ca.key) = 600"},
 		{Function: "x509.private_key_managed", Args: "name: @/web.key, algo: ec"},
@@ -36,6 +39,28 @@ func TestX509(t *testing.T) {
 			Verify: "openssl verify -CAfile ca leaf"},
 		{Function: "x509.crl_managed", Args: "name: @/ca.crl, signing_private_key: @/ca.key, signing_cert: @/ca.crt, revoked: [web: [certificate: @/web.crt, reason: keyCompromise], {serial_number: 7}]",
 			Verify: "openssl verify -crl_check -CRLfile @/ca.crl -CAfile @/ca.crt @/web.crt 2>&1 | grep 'certificate revoked'"},
+		{Function: "x509.crl_managed", Args: listed + "revoked: [{serial_number: 7, extensions: {CRLReason: superseded, invalidityDate: '2020-01-02 03:04:05'}}], extensions: {cRLNumber: auto, " +
+			"issuingDistributionPoint: {critical: true, fullname: ['URI:http://a.example/l'], onlyuser: true, onlysomereasons: [superseded]}}",
+			Verify: `openssl crl -in l -noout -text | tr -s ' \n' ' ' | grep 'Number: 1 .*Point: critical Full Name: URI:http://a.example/l Only User Certificates Only Some Reasons: Superseded.*Date: Jan 2 03:04:05 2020'`},
+		{Function: "x509.crl_managed", Args: listed + "extensions: {cRLNumber: 9, issuingDistributionPoint: {relativename: OU=x}, deltaCRLIndicator: 'critical, 8', freshestCRL: 'URI:http://a.example/d'}", Setup: "cp @/ca.crl l",
+			Verify: `openssl crl -in l -noout -text | tr -s ' \n' ' ' | grep 'Number: 9 .*Relative Name: OU = x .*Indicator: critical 8 .*Freshest CRL: Full Name: URI:http://a.example/d'`},
+		{Function: "x509.crl_managed", Args: listed + "encoding: pkcs12", Fails: "pem or der"},
+		{Function: "x509.certificate_managed", Args: chained + "crlDistributionPoints: [{fullname: 'URI:http://a.example/l', reasons: [keyCompromise], crlissuer: 'dirName:CN=a,O=b'}, 'URI:http://b.example/l'], " +
+			"certificatePolicies: {1.2.3: ['http://a.example/', {organization: Shop, noticeNumbers: [1, 2], text: Note}]}",
+			Verify: `openssl x509 -in c -noout -text | tr -s ' \n' ' ' | grep 'Key Compromise CRL Issuer: DirName:O = b, CN = a Full Name: URI:http://b.example/l .*CPS: http://a.example/ User Notice: Organization: Shop Numbers: 1, 2 Explicit Text: Note'`},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs7_pem", Verify: "openssl pkcs7 -in c -print_certs | grep -c BEGIN | grep -x 2"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs7_der", Setup: leaf, Verify: "openssl pkcs7 -inform der -in c -print_certs | openssl x509 | cmp - leaf"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12", Verify: "openssl pkcs12 -in c -passin pass: -nodes | grep -c BEGIN | grep -x 3; test $(stat -c %a c) = 600"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12, pkcs12_passphrase: a-sécret, pkcs12_friendlyname: tomcat", Secret: "a-sécret",
+			Setup:  leaf + "; openssl pkcs12 -export -in leaf -inkey @/web.key -certfile @/ca.crt -name old -passout pass:a-sécret -out c",
+			Verify: "openssl pkcs12 -in c -passin pass:a-sécret -nodes -info >out 2>&1; grep 'friendlyName: tomcat' out; grep AES-256 out; openssl x509 -in out | cmp - leaf"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12, pkcs12_passphrase: p, pkcs12_friendlyname: n1, pkcs12_encryption_compat: true",
+			Verify: "openssl pkcs12 -in c -passin pass:p -nodes -info >out 2>&1; grep 'MAC: sha1' out; grep TripleDES out"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12", Setup: "cp @/ca.key c", Fails: "would be lost"},
+		{Function: "x509.certificate_managed", Args: signed + "encoding: pkcs12", Fails: "needs the certificate's private_key"},
+		{Function: "x509.private_key_managed", Args: "name: $W/k, encoding: pkcs12, passphrase: p", Setup: "cp @/ca.key k",
+			Verify: "openssl pkcs12 -in k -passin pass:p -nodes | openssl rsa -traditional | cmp - @/ca.key"},
+		{Function: "x509.private_key_managed", Args: "name: $W/k, encoding: pkcs12, algo: ec", Verify: "openssl pkcs12 -in k -passin pass: -nodes | openssl pkey"},
 		{Function: "x509.pem_managed", Args: "name: $W/out, text: $W/in", Setup: "tr '\\n' ' ' <@/ca.crt >in", Verify: "cmp out @/ca.crt"},
 	}
 	for i, row := range rows {

@@ -68,6 +68,17 @@ func TestKeyServer(t *testing.T) {
 		{Function: "pkgrepo.managed", Args: repo + "'" + id + "'", Verify: "test -s /etc/apt/trusted.gpg.d/natron-" + id + ".gpg"},
 		{Function: "pkgrepo.absent", Args: repo + "'" + id + "'", Verify: "! ls /etc/apt/trusted.gpg.d | grep natron"},
 	})
+	private := "name: ours, ppa: shop/tools, refresh: False, keyserver: '" + server.URL + "', "
+	const list, login = "/etc/apt/sources.list.d/shop-ubuntu-tools-noble.list", "/etc/apt/auth.conf.d/shop-ubuntu-tools.conf"
+	const line = "deb https://private-ppa.launchpad.net/shop/tools/ubuntu noble main"
+	check(t, "grep -rs shop /etc/apt || true; ls /etc/apt/trusted.gpg.d", "grains: {os: Ubuntu, oscodename: noble}", []contract.Row{
+		{Function: "pkgrepo.managed", Args: private + "ppa_auth: 'ana:hunter2'", Fails: "require a keyid"},
+		{Function: "pkgrepo.managed", Args: private + "ppa_auth: 'ana:hunter2', keyid: '" + id + "'", Secret: "hunter2",
+			Verify: "grep -x '" + line + "' " + list + "; grep 'login ana password hunter2' " + login + "; test $(stat -c %a " + login + ") = 600"},
+		{Function: "pkgrepo.managed", Args: private + "ppa_auth: 'ana:hunter3', keyid: '" + id + "'", Secret: "hunter", Setup: "sed -i 's|//|//ana:hunter2@|' " + list,
+			Verify: "grep -x '" + line + "' " + list + "; grep hunter3 " + login},
+		{Function: "pkgrepo.absent", Args: private + "keyid_ppa: True", Shows: id[32:], Verify: "! find /etc/apt | grep shop"},
+	})
 	expectCalls(t, "", map[string]string{"pkg.add_repo_key('" + server.URL + "')": "true"})
 	expectCalls(t, "", map[string]string{"pkg.get_repo_keys()['" + id[24:] + "'].fingerprint": `"` + id + `"`})
 	expectCalls(t, "", map[string]string{"pkg.del_repo_key(keyid='" + id + "')": `"` + id + `"`})

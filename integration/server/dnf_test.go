@@ -56,6 +56,16 @@ func TestDnf(t *testing.T) {
 		"pkg.info_installed('nt-r', attr='version,release')": `{"nt-r": {"release": "1", "version": "2.0"}}`,
 	})
 	expectCalls(t, useDnf, map[string]string{"pkg.group_install('nt')": `{"nt-d": {"new": "1.0-1", "old": ""}}`})
+	expectCalls(t, useDnf, map[string]string{
+		"pkg.install('nt-r', version='1.0', diff_attr='epoch')['nt-r']": `{"new": [{"arch": "noarch", "epoch": null, "version": "1.0"}], "old": [{"arch": "noarch", "epoch": null, "version": "2.0"}]}`,
+	})
+	const elsewhere = "name: other, basedir: '/nt-none,$W', provider: [pkg: yumpkg]"
+	check(t, probe, "", []contract.Row{
+		{Function: "pkg.latest", Args: "name: nt-r, refresh: False, provider: [pkg: yumpkg]", Verify: "rpm -q nt-r-2.0"},
+		{Function: "pkg.installed", Args: "name: nt-r, provider: zypperpkg", Fails: "provider 'zypperpkg'"},
+		{Function: "pkgrepo.managed", Args: elsewhere + ", baseurl: 'file:///srv/nt'", Verify: "grep baseurl other.repo; ! test -e /etc/yum.repos.d/other.repo"},
+		{Function: "pkgrepo.absent", Args: elsewhere, Setup: "echo '[other]' > some.repo", Verify: "! grep other some.repo"},
+	})
 	check(t, probe, useDnf, []contract.Row{
 		{Function: "pkg.removed", Args: "name: nt-r", Verify: "! rpm -q nt-r"},
 		{Function: "pkgrepo.absent", Args: "name: nt", Verify: "! test -e /etc/yum.repos.d/nt.repo"},

@@ -33,10 +33,17 @@ func Dump(format string, data value.Value, options *value.Dict) (string, error) 
 }
 
 // Load reads text in a format.
-func Load(format, text string) (value.Value, error) {
+func Load(format, text string) (value.Value, error) { return LoadWith(format, text, nil) }
+
+// LoadWith is Load with the Python library's options, which only configparser has.
+func LoadWith(format, text string, options *value.Dict) (value.Value, error) {
 	text = strings.TrimPrefix(text, "\uFEFF")
 	if strings.TrimSpace(text) == "" {
 		return nil, nil
+	} else if format == "configparser" {
+		return with(options, text, loadConfigParser)
+	} else if options.Len() > 0 {
+		return nil, fmt.Errorf("the deserializer option '%s' is not supported by Natron", value.Str(options.Keys()[0]))
 	}
 	switch format {
 	case "yaml", "yamlex":
@@ -45,22 +52,22 @@ func Load(format, text string) (value.Value, error) {
 		return value.ParseJSON([]byte(text))
 	case "toml":
 		return loadTOML(text)
-	case "configparser", "keyvalue":
+	case "keyvalue":
 		return ini.Parse(text, "=").Dict(), nil
 	}
 	return nil, fmt.Errorf("merge_if_exists is not supported for the %s serializer", format)
 }
 
-func with[T any](options *value.Dict, data value.Value, dump func(value.Value, T) (string, error)) (string, error) {
+func with[T, In, Out any](options *value.Dict, input In, convert func(In, T) (Out, error)) (none Out, err error) {
 	var decoded T
 	unknown, err := args.SpecOf[T]()().Decode(args.Call{Keywords: options}, &decoded)
 	if len(unknown) > 0 {
 		err = fmt.Errorf("the serializer option '%s' is not supported by Natron", unknown[0])
 	}
 	if err != nil {
-		return "", err
+		return none, err
 	}
-	return dump(data, decoded)
+	return convert(input, decoded)
 }
 
 type yamlOptions struct {
@@ -110,23 +117,6 @@ func asDict(data value.Value) (*value.Dict, error) {
 		return d, nil
 	}
 	return nil, fmt.Errorf("this format can only hold a dict, not a %s", value.TypeName(data))
-}
-
-func dumpConfigParser(data value.Value, _ struct{}) (string, error) {
-	sections, err := asDict(data)
-	var out strings.Builder
-	for name, body := range sections.Named() {
-		options, err := asDict(body)
-		if err != nil {
-			return "", err
-		}
-		out.WriteString("[" + name + "]\n")
-		for key, v := range options.Named() {
-			out.WriteString(strings.ToLower(key) + " = " + strings.ReplaceAll(value.Str(v), "\n", "\n\t") + "\n")
-		}
-		out.WriteString("\n")
-	}
-	return out.String(), err
 }
 
 type keyValueOptions struct {

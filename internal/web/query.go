@@ -52,13 +52,14 @@ type Query struct {
 	RaiseError bool        `arg:"raise_error" default:"true" doc:"False treats a status of 400 or more like any other."`
 	Timeout    float64     `arg:"timeout|request_timeout" doc:"Seconds to wait for the whole response."`
 
-	DataRender     bool             `arg:"data_render,keyword" doc:"Render data_file first."`
-	DataRenderer   string           `arg:"data_renderer,keyword" doc:"The renderers for that; those of an SLS by default."`
-	HeaderRender   bool             `arg:"header_render,keyword" doc:"Render header_file first."`
-	HeaderRenderer string           `arg:"header_renderer,keyword" doc:"The renderers for that; those of an SLS by default."`
-	TemplateDict   *value.Dict      `arg:"template_dict,keyword" doc:"Variables for those templates."`
-	_              args.Ignored     `arg:"backend|node|decode_body|hide_fields|persist_session|port|opts"`
-	_              args.Unsupported `arg:"cookies|cookie_jar|cookie_format|stream|handle"`
+	DataRender     bool        `arg:"data_render,keyword" doc:"Render data_file first."`
+	DataRenderer   string      `arg:"data_renderer,keyword" doc:"The renderers for that; those of an SLS by default."`
+	HeaderRender   bool        `arg:"header_render,keyword" doc:"Render header_file first."`
+	HeaderRenderer string      `arg:"header_renderer,keyword" doc:"The renderers for that; those of an SLS by default."`
+	TemplateDict   *value.Dict `arg:"template_dict,keyword" doc:"Variables for those templates."`
+	Cookies
+	_ args.Ignored     `arg:"backend|node|decode_body|hide_fields|port|opts"`
+	_ args.Unsupported `arg:"stream|handle"`
 }
 
 // Renderer returns what a file gives through a pipeline such as jinja|yaml, or "" for the default one.
@@ -102,11 +103,18 @@ func (q *Query) Send(ctx context.Context, env *job.Env, address string, render R
 		return nil, err
 	}
 	client.Timeout = cmp.Or(clock.Seconds(q.Timeout), client.Timeout)
+	saveCookies, err := q.attach(env, client)
+	if err != nil {
+		return nil, err
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return value.DictOf("error", errors.Unwrap(err).Error()), nil
 	}
 	defer response.Body.Close()
+	if err := saveCookies(); err != nil {
+		return nil, err
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxBody))
 	if err != nil {
 		return value.DictOf("error", err.Error()), nil

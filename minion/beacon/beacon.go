@@ -22,7 +22,7 @@ const (
 	switchKey string          = "enabled" // turns one beacon, or all of them, off
 )
 
-func kinds() []string { return []string{"diskusage", "inotify", "load", "service"} }
+func kinds() []string { return []string{"diskusage", "inotify", "load", "pkg", "service"} }
 
 func unknownKind(kind string) error {
 	return fmt.Errorf("there is no beacon '%s'; Natron has %s", kind, strings.Join(kinds(), ", "))
@@ -40,6 +40,8 @@ func newSensor(ctx context.Context, kind string, settings *value.Dict) (sensor, 
 		return newInotify(ctx, settings)
 	case "service":
 		return &services{settings: settings.Dict("services"), states: map[string]*serviceState{}}, nil
+	case "pkg":
+		return &packages{settings: settings, statuses: map[string]string{}}, nil
 	case "diskusage":
 		return diskUsage{settings}, nil
 	case "load":

@@ -65,6 +65,37 @@ func (s *services) changed(name string, running bool, settings *value.Dict) bool
 	return true
 }
 
+// packages reports when one is installed, removed, or has an upgrade.
+type packages struct {
+	settings *value.Dict
+	statuses map[string]string // at the last poll
+}
+
+func (p *packages) poll(ctx context.Context, env *job.Env) (events []*value.Dict, err error) {
+	for _, name := range value.Strings(p.settings.Get("pkgs")) {
+		status, version, err := p.status(ctx, env, name)
+		if err != nil {
+			return events, err
+		} else if before := p.statuses[name]; before != "" && before != status {
+			events = append(events, value.DictOf("pkg", name, "version", version, "status", status))
+		}
+		p.statuses[name] = status
+	}
+	return events, nil
+}
+
+func (p *packages) status(ctx context.Context, env *job.Env, name string) (status string, version value.Value, err error) {
+	installed, err := env.Call(ctx, "pkg.version", args.Of(name))
+	if err != nil || !value.Truth(installed) {
+		return "not-installed", nil, err
+	}
+	newer, err := env.Call(ctx, "pkg.latest_version", args.Of(name).With("refresh", value.Truth(p.settings.Get("refresh"))))
+	if value.Truth(newer) {
+		return "upgrade", newer, err
+	}
+	return "installed", installed, err
+}
+
 // diskUsage holds a threshold by regular expression of mount points.
 type diskUsage struct{ thresholds *value.Dict }
 

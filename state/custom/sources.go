@@ -96,7 +96,12 @@ func Returners(ctx context.Context, env *job.Env, names []string, hasMaster bool
 // Return hands a job's outcome to one of the site's _returners.
 func Return(ctx context.Context, env *job.Env, name string, request job.Request, outcome job.Outcome) error {
 	function, arguments := request.Describe()
-	_, err := callFunction(ctx, env, "returners", name+".returner", args.Of(value.DictOf("id", env.ID, "jid", request.JID, "fun", function,
-		"fun_args", arguments, "return", outcome.Value, "retcode", outcome.Code, "success", outcome.Status == job.Succeeded)))
+	return Deliver(ctx, env, name, value.DictOf("id", env.ID, "jid", request.JID, "fun", function,
+		"fun_args", arguments, "return", outcome.Value, "retcode", outcome.Code, "success", outcome.Status == job.Succeeded))
+}
+
+// Deliver calls one of the site's _returners.
+func Deliver(ctx context.Context, env *job.Env, name string, data *value.Dict) error {
+	_, err := callFunction(ctx, env, "returners", name+".returner", args.Of(data))
 	return err
 }

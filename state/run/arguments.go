@@ -29,12 +29,8 @@ func Unrunnable(chunk *compile.Chunk, function *state.Function) error {
 	if _, isText := name.(string); !isText {
 		return fmt.Errorf("ID '%s' in SLS '%s' is not formed as a string, but is a %s", chunk.Name, chunk.SLS, value.TypeName(name))
 	}
-	for _, key := range state.UnsupportedKeys {
-		if value.Truth(chunk.Low.Get(key)) && !function.Takes(key) {
-			return fmt.Errorf("argument '%s' is not supported by Natron", key)
-		}
-	}
-	return nil
+	_, err := providers(chunk, function)
+	return err
 }
 
 // Stray is an argument that a state's function does not have.

@@ -97,7 +97,7 @@ func failure(result state.Result, err error) state.Result {
 	return result
 }
 
-// setUp finds the function, and applies runas and umask.
+// setUp finds the function, and applies provider, runas and umask.
 func (c *call) setUp(ctx context.Context) (err error) {
 	if c.function == nil && !c.listener {
 		c.function, err = c.states.Lookup(ctx, c.env.Env, c.FullName())
@@ -112,6 +112,11 @@ func (c *call) setUp(ctx context.Context) (err error) {
 	}
 	if err := Unrunnable(c.Chunk, c.function); err != nil {
 		return err
+	}
+	if chosen, _ := providers(c.Chunk, c.function); chosen.Len() > 0 { // Unrunnable has judged them
+		all := c.env.Config.Dict("providers").Copy()
+		all.Update(chosen)
+		c.env.Config = c.env.Config.With(value.DictOf("providers", all))
 	}
 	if runas := c.global("runas"); runas != nil {
 		c.env.RunAs = value.Str(runas)

@@ -93,6 +93,7 @@ func Run(ctx context.Context, env *job.Env, graph *compile.Graph, options Option
 	if r.Only == "" {
 		r.listen(ctx)
 		r.waitForAll(ctx)
+		r.addBeacons(ctx)
 	}
 	return r.report(ctx), nil
 }

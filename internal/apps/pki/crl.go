@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/x509"
+	"encoding/asn1"
 	"errors"
 	"fmt"
 	"math/big"
@@ -18,11 +19,53 @@ import (
 // CRLOrder is the arguments of a revocation list.
 type CRLOrder struct {
 	Authority
-	Revoked        []*value.Dict    `arg:"revoked,keyword" doc:"Dicts of certificate or serial_number, with not_after, revocation_date and reason if wanted."`
-	IncludeExpired bool             `arg:"include_expired,keyword" doc:"Also list certificates that have expired."`
-	DaysValid      int              `arg:"days_valid,keyword" default:"100" doc:"How long a new list lasts."`
-	Digest         string           `arg:"digest,keyword" doc:"The hash of the signature: sha256 (the default), sha384 or sha512."`
-	_              args.Unsupported `arg:"extensions"`
+	Revoked        []*value.Dict `arg:"revoked,keyword" doc:"Dicts of certificate or serial_number, with not_after, revocation_date and reason if wanted."`
+	IncludeExpired bool          `arg:"include_expired,keyword" doc:"Also list certificates that have expired."`
+	DaysValid      int           `arg:"days_valid,keyword" default:"100" doc:"How long a new list lasts."`
+	Digest         string        `arg:"digest,keyword" doc:"The hash of the signature: sha256 (the default), sha384 or sha512."`
+	Extensions     crlExtensions `arg:"extensions,keyword" doc:"A dict of authorityInfoAccess, cRLNumber, deltaCRLIndicator, freshestCRL, issuerAltName and issuingDistributionPoint."`
+}
+
+type crlExtensions struct {
+	Number       value.Value  `arg:"cRLNumber"`
+	Base         value.Value  `arg:"deltaCRLIndicator"`
+	Freshest     value.Value  `arg:"freshestCRL"`
+	Access       value.Value  `arg:"authorityInfoAccess"`
+	IssuerNames  value.Value  `arg:"issuerAltName"`
+	IssuingPoint value.Value  `arg:"issuingDistributionPoint"`
+	_            args.Ignored `arg:"authorityKeyIdentifier"` // every list has it
+}
+
+// UnmarshalArg implements args.Unmarshaler.
+func (e *crlExtensions) UnmarshalArg(v value.Value) error {
+	var given *value.Dict
+	if err := args.Convert(v, &given); err != nil {
+		return err
+	}
+	return decodeAll(given, e)
+}
+
+func (e crlExtensions) table() []extension {
+	return append(Extensions{Access: e.Access, IssuerNames: e.IssuerNames, IssuingPoint: e.IssuingPoint}.table(),
+		extension{"deltaCRLIndicator", oid{2, 5, 29, 27}, e.Base, loneInteger},
+		extension{"freshestCRL", oid{2, 5, 29, 46}, e.Freshest, distributionPoints(e.Freshest)})
+}
+
+// number returns a new list's number, which is the time unless the order has one or says "auto".
+func (e crlExtensions) number(previous *x509.RevocationList) (*big.Int, error) {
+	switch {
+	case e.Number == nil:
+		return big.NewInt(time.Now().UnixMicro()), nil
+	case e.Number == "auto" && previous != nil && previous.Number != nil:
+		return new(big.Int).Add(previous.Number, big.NewInt(1)), nil
+	case e.Number == "auto":
+		return big.NewInt(1), nil
+	}
+	number, ok := new(big.Int).SetString(value.Str(e.Number), 10)
+	if !ok {
+		return nil, fmt.Errorf("cRLNumber: %w", invalid(value.Str(e.Number)))
+	}
+	return number, nil
 }
 
 const reasons = "unspecified keyCompromise CACompromise affiliationChanged superseded cessationOfOperation certificateHold - removeFromCRL privilegeWithdrawn AACompromise"
@@ -34,10 +77,14 @@ func (o CRLOrder) Issue(previous *x509.RevocationList) (*x509.RevocationList, er
 		return nil, cmp.Or(err, errors.New("signing_cert must be specified"))
 	}
 	now := time.Now()
-	template := &x509.RevocationList{Number: big.NewInt(now.UnixMicro()), ThisUpdate: now, NextUpdate: now.AddDate(0, 0, o.DaysValid)}
+	template := &x509.RevocationList{ThisUpdate: now, NextUpdate: now.AddDate(0, 0, o.DaysValid)}
 	if template.SignatureAlgorithm, err = signatureAlgorithm(key, o.Digest); err != nil {
 		return nil, err
 	} else if template.RevokedCertificateEntries, err = o.entries(previous); err != nil {
+		return nil, err
+	} else if template.Number, err = o.Extensions.number(previous); err != nil {
+		return nil, err
+	} else if template.ExtraExtensions, err = encodeExtensions(o.Extensions.table(), nil); err != nil {
 		return nil, err
 	}
 	// Both are optional in an authority's certificate, but Go asks for them.
@@ -93,13 +140,29 @@ func decodeRevocation(item *value.Dict) (r revocation, err error) {
 	return r, err
 }
 
+func (r revocation) table() []extension {
+	return []extension{
+		{"certificateIssuer", oid{2, 5, 29, 29}, r.Extensions.Get("certificateIssuer"), sequenceOf(generalName)},
+		{"invalidityDate", oid{2, 5, 29, 24}, r.Extensions.Get("invalidityDate"), func(items []string) ([]byte, error) {
+			moment, err := parseTime(strings.Join(items, ","), time.Time{})
+			if err != nil {
+				return nil, err
+			}
+			return asn1.MarshalWithParams(moment, "generalized")
+		}},
+	}
+}
+
 // entry also returns when the certificate ends, if that is known.
 func (r revocation) entry() (entry x509.RevocationListEntry, ends time.Time, err error) {
-	reason := cmp.Or(r.Reason, r.Extensions.Text("CRLReason"), "unspecified")
+	words, _ := cutCritical(itemsOf(cmp.Or(r.Reason, r.Extensions.Text("CRLReason"), "unspecified")))
+	reason := strings.Join(words, ",")
 	entry.ReasonCode = slices.IndexFunc(strings.Fields(reasons), func(known string) bool { return strings.EqualFold(known, reason) })
 	if entry.ReasonCode < 0 {
 		return entry, ends, fmt.Errorf("reason: %w", invalid(reason))
 	} else if entry.RevocationTime, err = parseTime(r.Date, time.Time{}); err != nil {
+		return entry, ends, err
+	} else if entry.ExtraExtensions, err = encodeExtensions(r.table(), nil); err != nil {
 		return entry, ends, err
 	}
 	if r.Certificate != "" {
@@ -116,11 +179,14 @@ func (r revocation) entry() (entry x509.RevocationListEntry, ends time.Time, err
 	return entry, ends, err
 }
 
-// SameCRL reports whether two lists revoke the same, in one issuer's name.
-func SameCRL(a, b *x509.RevocationList) bool {
-	return sameName(a.Issuer, b.Issuer) && a.SignatureAlgorithm == b.SignatureAlgorithm &&
+// Same reports whether a list revokes what one of this order does, in one issuer's name and with the same extensions.
+func (o CRLOrder) Same(a, b *x509.RevocationList) bool {
+	sameNumber := o.Extensions.Number == nil || o.Extensions.Number == "auto" || a.Number != nil && a.Number.Cmp(b.Number) == 0
+	return sameNumber && sameName(a.Issuer, b.Issuer) && a.SignatureAlgorithm == b.SignatureAlgorithm &&
+		differing(o.Extensions.table(), a.Extensions, b.Extensions) == nil &&
 		slices.EqualFunc(a.RevokedCertificateEntries, b.RevokedCertificateEntries, func(x, y x509.RevocationListEntry) bool {
-			return x.SerialNumber.Cmp(y.SerialNumber) == 0 && x.RevocationTime.Equal(y.RevocationTime) && x.ReasonCode == y.ReasonCode
+			return x.SerialNumber.Cmp(y.SerialNumber) == 0 && x.RevocationTime.Equal(y.RevocationTime) && x.ReasonCode == y.ReasonCode &&
+				differing(revocation{}.table(), x.Extensions, y.Extensions) == nil
 		})
 }
 

@@ -31,17 +31,19 @@ func tagged(tag int, parts ...[]byte) []byte {
 }
 
 func sequenceOf(encode func(item string) ([]byte, error)) func([]string) ([]byte, error) {
-	return func(items []string) ([]byte, error) {
-		var content []byte
-		for _, item := range items {
-			der, err := encode(item)
-			if err != nil {
-				return nil, err
-			}
-			content = append(content, der...)
+	return func(items []string) ([]byte, error) { return joined(items, encode) }
+}
+
+func joined[T any](items []T, encode func(T) ([]byte, error)) ([]byte, error) {
+	var content []byte
+	for _, item := range items {
+		der, err := encode(item)
+		if err != nil {
+			return nil, err
 		}
-		return sequence(content), nil
+		content = append(content, der...)
 	}
+	return sequence(content), nil
 }
 
 func integer(text, params string) ([]byte, error) {
@@ -51,6 +53,8 @@ func integer(text, params string) ([]byte, error) {
 	}
 	return asn1.MarshalWithParams(number, params)
 }
+
+func loneInteger(items []string) ([]byte, error) { return integer(strings.Join(items, ","), "") }
 
 func ia5(text, params string) ([]byte, error) {
 	der, err := asn1.MarshalWithParams(text, "ia5,"+params)
@@ -134,6 +138,9 @@ func generalName(item string) ([]byte, error) {
 	kind, name = strings.ToUpper(strings.TrimSpace(kind)), strings.TrimSpace(name)
 	if tag, isText := map[string]int{"EMAIL": emailTag, "DNS": dnsTag, "URI": uriTag}[kind]; isText && name != "" && name != "copy" {
 		return ia5(name, "tag:"+strconv.Itoa(tag))
+	} else if kind == "DIRNAME" {
+		der, err := Subject{Whole: name}.encode(nil)
+		return tagged(4, der), err
 	} else if kind == "RID" {
 		return identifier(name, "tag:8")
 	} else if address := addressBytes(name); address != nil && (kind == "IP" || kind == "IP ADDRESS") {
@@ -147,15 +154,15 @@ func addressBytes(text string) []byte {
 	if _, network, err := net.ParseCIDR(text); err == nil {
 		return slices.Concat([]byte(network.IP), network.Mask)
 	}
-	var joined []byte
+	var both []byte
 	for _, part := range strings.SplitN(text, "/", 2) {
 		address, err := netip.ParseAddr(part)
 		if err != nil {
 			return nil
 		}
-		joined = append(joined, address.AsSlice()...)
+		both = append(both, address.AsSlice()...)
 	}
-	return joined
+	return both
 }
 
 // cutLabel cuts "label;name", or "label:name" as a dict gives it.
@@ -171,24 +178,6 @@ func accessDescription(item string) ([]byte, error) {
 	method, unknown := identifier(cmp.Or(map[string]string{"OCSP": "1.3.6.1.5.5.7.48.1", "caIssuers": "1.3.6.1.5.5.7.48.2"}[label], label), "")
 	name, err := generalName(location)
 	return sequence(method, name), cmp.Or(unknown, err)
-}
-
-func distributionPoint(item string) ([]byte, error) {
-	name, err := generalName(strings.TrimPrefix(item, "fullname:"))
-	return sequence(tagged(0, tagged(0, name))), err
-}
-
-func certificatePolicy(item string) ([]byte, error) {
-	text, statement := cutLabel(item)
-	id, err := identifier(text, "")
-	if err != nil || statement == "" {
-		return sequence(id), err
-	} else if !strings.HasPrefix(statement, "http") {
-		return nil, fmt.Errorf("Natron takes only the URL of a statement, not %s", statement)
-	}
-	kind, _ := identifier("1.3.6.1.5.5.7.2.1", "")
-	address, err := ia5(statement, "")
-	return sequence(id, sequence(sequence(kind, address))), err
 }
 
 func policyConstraints(items []string) (der []byte, err error) {

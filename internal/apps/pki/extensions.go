@@ -14,24 +14,24 @@ import (
 
 // Extensions are the X.509v3 extensions, each as OpenSSL's text or as a list or dict of the same items.
 type Extensions struct {
-	Constraints       value.Value      `arg:"basicConstraints|X509v3 Basic Constraints,keyword" doc:"Such as critical CA:true, pathlen:0."`
-	Usage             value.Value      `arg:"keyUsage|X509v3 Key Usage,keyword" doc:"Such as critical cRLSign, keyCertSign."`
-	Purposes          value.Value      `arg:"extendedKeyUsage|X509v3 Extended Key Usage,keyword" doc:"Such as serverAuth, clientAuth."`
-	AltNames          value.Value      `arg:"subjectAltName|X509v3 Subject Alternative Name,keyword" doc:"Other names, such as DNS:example.com, IP:10.0.0.1."`
-	IssuerNames       value.Value      `arg:"issuerAltName,keyword" doc:"Other names of the issuer."`
-	Access            value.Value      `arg:"authorityInfoAccess,keyword" doc:"Such as OCSP;URI:http://ocsp.example.com/."`
-	Distribution      value.Value      `arg:"crlDistributionPoints,keyword" doc:"Such as URI:http://example.com/ca.crl."`
-	Policies          value.Value      `arg:"certificatePolicies,keyword" doc:"Object identifiers, or a dict of them and the URLs of their statements."`
-	PolicyConstraints value.Value      `arg:"policyConstraints,keyword" doc:"Such as requireExplicitPolicy:3, inhibitPolicyMapping:1."`
-	InhibitAny        value.Value      `arg:"inhibitAnyPolicy,keyword" doc:"How many further certificates may use anyPolicy."`
-	NameConstraints   value.Value      `arg:"nameConstraints,keyword" doc:"Such as critical, permitted;DNS:example.com, excluded;IP:10.0.0.0/8."`
-	NoCheck           value.Value      `arg:"noCheck,keyword" doc:"Marks an OCSP responder whose own status is not checked."`
-	TLSFeature        value.Value      `arg:"tlsfeature,keyword" doc:"Such as status_request."`
-	Comment           value.Value      `arg:"nsComment,keyword" doc:"Netscape's comment."`
-	CertType          value.Value      `arg:"nsCertType,keyword" doc:"Netscape's type, such as server."`
-	KeyID             string           `arg:"subjectKeyIdentifier|X509v3 Subject Key Identifier,keyword" doc:"The word hash, or the identifier in hex."`
-	_                 args.Ignored     `arg:"authorityKeyIdentifier|X509v3 Authority Key Identifier"`
-	_                 args.Unsupported `arg:"issuingDistributionPoint"`
+	Constraints       value.Value  `arg:"basicConstraints|X509v3 Basic Constraints,keyword" doc:"Such as critical CA:true, pathlen:0."`
+	Usage             value.Value  `arg:"keyUsage|X509v3 Key Usage,keyword" doc:"Such as critical cRLSign, keyCertSign."`
+	Purposes          value.Value  `arg:"extendedKeyUsage|X509v3 Extended Key Usage,keyword" doc:"Such as serverAuth, clientAuth."`
+	AltNames          value.Value  `arg:"subjectAltName|X509v3 Subject Alternative Name,keyword" doc:"Other names, such as DNS:example.com, IP:10.0.0.1."`
+	IssuerNames       value.Value  `arg:"issuerAltName,keyword" doc:"Other names of the issuer."`
+	Access            value.Value  `arg:"authorityInfoAccess,keyword" doc:"Such as OCSP;URI:http://ocsp.example.com/."`
+	Distribution      value.Value  `arg:"crlDistributionPoints,keyword" doc:"Such as URI:http://example.com/ca.crl, or dicts of fullname, crlissuer and reasons."`
+	IssuingPoint      value.Value  `arg:"issuingDistributionPoint,keyword" doc:"Such as fullname:URI:http://example.com/ca.crl, onlyuser:TRUE."`
+	Policies          value.Value  `arg:"certificatePolicies,keyword" doc:"Object identifiers, or a dict of them and their statements and notices."`
+	PolicyConstraints value.Value  `arg:"policyConstraints,keyword" doc:"Such as requireExplicitPolicy:3, inhibitPolicyMapping:1."`
+	InhibitAny        value.Value  `arg:"inhibitAnyPolicy,keyword" doc:"How many further certificates may use anyPolicy."`
+	NameConstraints   value.Value  `arg:"nameConstraints,keyword" doc:"Such as critical, permitted;DNS:example.com, excluded;IP:10.0.0.0/8."`
+	NoCheck           value.Value  `arg:"noCheck,keyword" doc:"Marks an OCSP responder whose own status is not checked."`
+	TLSFeature        value.Value  `arg:"tlsfeature,keyword" doc:"Such as status_request."`
+	Comment           value.Value  `arg:"nsComment,keyword" doc:"Netscape's comment."`
+	CertType          value.Value  `arg:"nsCertType,keyword" doc:"Netscape's type, such as server."`
+	KeyID             string       `arg:"subjectKeyIdentifier|X509v3 Subject Key Identifier,keyword" doc:"The word hash, or the identifier in hex."`
+	_                 args.Ignored `arg:"authorityKeyIdentifier|X509v3 Authority Key Identifier"`
 }
 
 type extension struct {
@@ -49,10 +49,11 @@ func (e Extensions) table() []extension {
 		{"subjectAltName", oid{2, 5, 29, 17}, e.AltNames, sequenceOf(generalName)},
 		{"issuerAltName", oid{2, 5, 29, 18}, e.IssuerNames, sequenceOf(generalName)},
 		{"authorityInfoAccess", oid{1, 3, 6, 1, 5, 5, 7, 1, 1}, e.Access, sequenceOf(accessDescription)},
-		{"crlDistributionPoints", oid{2, 5, 29, 31}, e.Distribution, sequenceOf(distributionPoint)},
-		{"certificatePolicies", oid{2, 5, 29, 32}, e.Policies, sequenceOf(certificatePolicy)},
+		{"crlDistributionPoints", oid{2, 5, 29, 31}, e.Distribution, distributionPoints(e.Distribution)},
+		{"issuingDistributionPoint", oid{2, 5, 29, 28}, e.IssuingPoint, issuingPoint},
+		{"certificatePolicies", oid{2, 5, 29, 32}, e.Policies, certificatePolicies(e.Policies)},
 		{"policyConstraints", oid{2, 5, 29, 36}, e.PolicyConstraints, policyConstraints},
-		{"inhibitAnyPolicy", oid{2, 5, 29, 54}, e.InhibitAny, func(items []string) ([]byte, error) { return integer(strings.Join(items, ","), "") }},
+		{"inhibitAnyPolicy", oid{2, 5, 29, 54}, e.InhibitAny, loneInteger},
 		{"nameConstraints", oid{2, 5, 29, 30}, e.NameConstraints, nameConstraints},
 		{"noCheck", oid{1, 3, 6, 1, 5, 5, 7, 48, 1, 5}, e.NoCheck, func([]string) ([]byte, error) { return asn1.NullBytes, nil }},
 		{"tlsfeature", oid{1, 3, 6, 1, 5, 5, 7, 1, 24}, e.TLSFeature, sequenceOf(tlsFeature)},
@@ -62,8 +63,12 @@ func (e Extensions) table() []extension {
 }
 
 // encode returns the extensions that are given, and those of a request that could have been.
-func (e Extensions) encode(requested []pkix.Extension) (all []pkix.Extension, err error) {
-	for _, x := range e.table() {
+func (e Extensions) encode(requested []pkix.Extension) ([]pkix.Extension, error) {
+	return encodeExtensions(e.table(), requested)
+}
+
+func encodeExtensions(table []extension, requested []pkix.Extension) (all []pkix.Extension, err error) {
+	for _, x := range table {
 		if x.given == nil || x.given == false || x.given == "" {
 			if held, found := findExtension(requested, x.id); found {
 				all = append(all, held)
@@ -88,8 +93,12 @@ func findExtension(all []pkix.Extension, id oid) (pkix.Extension, bool) {
 }
 
 // differingExtensions names those in which two lists differ. Key identifiers do not count.
-func differingExtensions(a, b []pkix.Extension) (names []string) {
-	for _, x := range (Extensions{}).table() {
+func differingExtensions(a, b []pkix.Extension) []string {
+	return differing(Extensions{}.table(), a, b)
+}
+
+func differing(table []extension, a, b []pkix.Extension) (names []string) {
+	for _, x := range table {
 		first, _ := findExtension(a, x.id)
 		second, _ := findExtension(b, x.id)
 		if first.Critical != second.Critical || !bytes.Equal(first.Value, second.Value) {
@@ -111,8 +120,10 @@ func itemsOf(given value.Value) (items []string) {
 		for _, item := range list {
 			items = append(items, itemsOf(item)...)
 		}
+	} else if text := value.Str(given); strings.HasPrefix(text, "dirName:") { // its commas are its own
+		return []string{text}
 	} else {
-		for item := range strings.SplitSeq(value.Str(given), ",") {
+		for item := range strings.SplitSeq(text, ",") {
 			items = append(items, strings.TrimSpace(item))
 		}
 	}

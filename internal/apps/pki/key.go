@@ -97,6 +97,13 @@ func ReadKey(textOrPath, passphrase string) (crypto.Signer, error) {
 		return nil, err
 	}
 	der := block.Bytes
+	if isPKCS12(string(der)) {
+		if bundle, err := openPKCS12(der, passphrase); err == nil && bundle.Key != nil {
+			return bundle.Key, nil
+		}
+		_, _, lone := keyBag(der)
+		der = lone.Content.Bytes
+	}
 	if block.Headers["DEK-Info"] != "" {
 		der, _ = x509.DecryptPEMBlock(block, []byte(passphrase)) //nolint:staticcheck // Salt and OpenSSL 1 write this format.
 	}

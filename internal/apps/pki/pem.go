@@ -30,6 +30,8 @@ const (
 // IsPEM tells PEM text from a path.
 func IsPEM(textOrPath string) bool { return strings.Contains(textOrPath, "-----BEGIN") }
 
+func isDER(content string) bool { return !IsPEM(content) && strings.HasPrefix(content, "\x30") }
+
 // load returns the content, and a name for it in errors. A file that is missing is NotReady, as an
 // earlier state may make it.
 func load(textOrPath string) (text, origin string, err error) {
@@ -82,7 +84,7 @@ func readBlock(textOrPath, kind string) (*pem.Block, error) {
 	text, origin, err := load(textOrPath)
 	if err != nil {
 		return nil, err
-	} else if !IsPEM(text) && strings.HasPrefix(text, "\x30") {
+	} else if isDER(text) {
 		return &pem.Block{Bytes: []byte(text)}, nil
 	}
 	blocks, err := parseBlocks(text, origin, kind)
@@ -118,11 +120,6 @@ func KeepingSecrets(path, certificates string) string {
 	keys, _ := ReadBlocks(path, KeyBlock)
 	parameters, _ := ReadBlocks(path, "DH PARAMETERS")
 	return Encode(keys...) + certificates + Encode(parameters...)
-}
-
-// ReadCertificate returns the first certificate.
-func ReadCertificate(textOrPath string) (*x509.Certificate, error) {
-	return readParsed(textOrPath, CertificateBlock, x509.ParseCertificate)
 }
 
 // ReadRequest returns a signing request whose own signature holds.

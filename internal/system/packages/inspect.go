@@ -53,7 +53,7 @@ func (m *Manager) Details(ctx context.Context, name string) (*value.Dict, error)
 
 // Downloads returns the path of each version of each package in the package manager's cache.
 func (m *Manager) Downloads(ctx context.Context) (map[string]map[string]string, error) {
-	return observed.Get(m.env, "downloads", func() (map[string]map[string]string, error) {
+	return observed.Get(m.env, fmt.Sprint("downloads", m.backend.downloads()), func() (map[string]map[string]string, error) {
 		all := map[string]map[string]string{}
 		for _, pattern := range m.backend.downloads() {
 			paths, _ := filepath.Glob(pattern) // the patterns are constants

@@ -110,7 +110,10 @@ type session struct {
 }
 
 func (m *Manager) session() (s *session, unlock func()) {
-	s = job.Slot[session](m.env.Job)
+	both := job.Slot[struct{ apt, dnf session }](m.env.Job) // a state may name its own provider
+	if s = &both.dnf; m.IsApt() {
+		s = &both.apt
+	}
 	s.mu.Lock()
 	return s, s.mu.Unlock
 }
@@ -163,7 +166,7 @@ func (m *Manager) NeedsRefresh(asked *bool) bool {
 
 // Available returns the versions that the repositories offer of each name, the preferred one first.
 func (m *Manager) Available(ctx context.Context, names []string, options Options) (map[string][]string, error) {
-	question := fmt.Sprint("available", names, options.FromRepo, options.EnableRepo, options.DisableRepo, options.DisableExcludes, options.SetOpt)
+	question := fmt.Sprint("available", m.IsApt(), names, options.FromRepo, options.EnableRepo, options.DisableRepo, options.DisableExcludes, options.SetOpt)
 	return observed.Get(m.env, question, func() (map[string][]string, error) {
 		return m.backend.available(ctx, names, options)
 	})
@@ -194,7 +197,7 @@ func (m *Manager) Install(ctx context.Context, targets []Target, options Options
 	if err != nil {
 		return value.NewDict(0), err
 	}
-	changes, err := m.transact(ctx, func() error {
+	changes, err := m.detailed(ctx, options, func() error {
 		return m.pastHolds(ctx, Names(targets), options.UpdateHolds, func() error { return m.backend.install(ctx, targets, options) })
 	})
 	if err != nil || !options.Reinstall {
@@ -286,7 +289,7 @@ func (m *Manager) Remove(ctx context.Context, targets []Target, purge bool) (*va
 
 // Upgrade upgrades the named packages, or all of them, and returns what changed.
 func (m *Manager) Upgrade(ctx context.Context, names []string, options Options) (*value.Dict, error) {
-	return m.transact(ctx, func() error { return m.backend.upgrade(ctx, names, options) })
+	return m.detailed(ctx, options, func() error { return m.backend.upgrade(ctx, names, options) })
 }
 
 // Autoremove removes the dependencies that nothing needs any more, and returns what changed.

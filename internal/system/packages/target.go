@@ -74,8 +74,9 @@ type Options struct {
 	Security        bool             `arg:"security,keyword" doc:"Upgrade only for security advisories (dnf)."`
 	Exclude         args.CommaList   `arg:"exclude,keyword" doc:"Packages to leave alone (dnf)."`
 	Obsoletes       *bool            `arg:"obsoletes,keyword" doc:"Whether an upgrade replaces obsolete packages (dnf)."`
+	DiffAttr        args.CommaList   `arg:"diff_attr,keyword" doc:"What the changes show beside version and arch: epoch, release, install_date, install_date_time_t or all (dnf)."`
 	_               args.Ignored     `arg:"skip_suggestions|watch_flags|split_arch|saltenv|use_context|report_reboot_exit_codes,keyword"`
-	_               args.Unsupported `arg:"diff_attr|root,keyword"`
+	_               args.Unsupported `arg:"root,keyword"` // zypper's; Salt would change the machine itself
 }
 
 func (o Options) environment() (variables []string) {

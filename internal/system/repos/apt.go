@@ -2,7 +2,6 @@ package repos
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/system/packages"
-	"natron/internal/system/process"
 	"natron/internal/textedit"
 	"natron/internal/value"
 )
@@ -72,20 +70,10 @@ func (s *aptStore) list() *value.Dict {
 	return all
 }
 
-// archive returns the owner/name of the Launchpad archive that is meant, or "".
-func (s Spec) archive() string {
-	if name, found := strings.CutPrefix(s.Name, "ppa:"); found {
-		return name
-	}
-	return strings.TrimPrefix(s.PPA, "ppa:")
-}
-
 // wanted returns the entry that a spec describes, and where entries for the same indexes stand.
 func (s *aptStore) wanted(spec Spec) (entry, []place, error) {
-	if archive := spec.archive(); archive != "" && s.env.Grains.Text("os") != "Debian" {
-		return entry{}, s.find(func(e entry) bool {
-			return !e.disabled && strings.Contains(e.uri, "://ppa.launchpad") && strings.Contains(e.uri, "/"+archive+"/")
-		}), nil
+	if a := spec.archive(); a.owner != "" && s.env.Grains.Text("os") != "Debian" {
+		return entry{}, s.find(a.serves), nil
 	}
 	e, ok := parseLine(spec.Name)
 	if !ok {
@@ -117,8 +105,7 @@ func (s *aptStore) set(edit *Edit, spec Spec) error {
 		return err
 	}
 	if wanted.kind == "" {
-		s.addArchive(edit, spec, len(places) > 0)
-		return nil
+		return s.addArchive(edit, spec, places)
 	}
 	if spec.CleanFile && spec.File == "" {
 		return errors.New("clean_file needs the file argument")
@@ -165,18 +152,6 @@ func (s *aptStore) rewrite(edit *Edit, spec Spec, p place, wanted entry, file *s
 	edit.compare(spec.Name, before, wanted.describe(file.Path))
 }
 
-// addArchive leaves a Launchpad archive, and finding its key, to Ubuntu's own program.
-func (s *aptStore) addArchive(edit *Edit, spec Spec, present bool) {
-	if present {
-		return
-	}
-	edit.Changes.Set("repo", "ppa:"+spec.archive())
-	edit.steps = append(edit.steps, func(ctx context.Context) error {
-		_, err := process.Output(ctx, s.env, "apt-add-repository", "-y", "ppa:"+spec.archive())
-		return err
-	})
-}
-
 func (s *aptStore) remove(edit *Edit, spec Spec) error {
 	wanted, places, err := s.wanted(spec)
 	if _, isLine := parseLine(spec.Name); err != nil && isLine {
@@ -197,5 +172,5 @@ func (s *aptStore) remove(edit *Edit, spec Spec) error {
 		edit.save(s.env, file.File)
 	}
 	planKeyRemoval(edit, spec.KeyIDs)
-	return nil
+	return forgetArchive(edit, spec)
 }

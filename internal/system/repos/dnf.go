@@ -5,16 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"natron/internal/job"
+	"natron/internal/system/files"
 	"natron/internal/system/process"
 	"natron/internal/textedit"
 	"natron/internal/value"
 )
 
-const dnfFolder = "/etc/yum.repos.d/"
+const dnfFolder = "/etc/yum.repos.d"
 
 // section is a repository in a .repo file.
 type section struct {
@@ -27,12 +29,20 @@ type section struct {
 
 type dnfStore struct {
 	env      *job.Env
+	folders  []string
 	sections []*section
 }
 
-func loadDnf(env *job.Env) (*dnfStore, error) {
-	s := &dnfStore{env: env}
-	for _, path := range glob(dnfFolder + "*.repo") {
+func loadDnf(env *job.Env, folders []string) (*dnfStore, error) {
+	if len(folders) == 0 {
+		folders = []string{dnfFolder}
+	}
+	s := &dnfStore{env: env, folders: folders}
+	var patterns []string
+	for _, folder := range folders {
+		patterns = append(patterns, filepath.Join(folder, "*.repo"))
+	}
+	for _, path := range glob(patterns...) {
 		file, err := textedit.LoadOrEmpty(path)
 		if err != nil {
 			return nil, err
@@ -113,7 +123,7 @@ func (s *dnfStore) set(edit *Edit, spec Spec) (err error) {
 		return nil
 	}
 	if c == nil {
-		if c, err = newSection(spec.Name); err != nil {
+		if c, err = s.newSection(spec.Name); err != nil {
 			return err
 		}
 	}
@@ -126,11 +136,12 @@ func (s *dnfStore) set(edit *Edit, spec Spec) (err error) {
 	return nil
 }
 
-func newSection(id string) (*section, error) {
+func (s *dnfStore) newSection(id string) (*section, error) {
 	if strings.ContainsAny(id, "/[] \t\r\n") {
 		return nil, fmt.Errorf("'%s' is not the id of a repository", id)
 	}
-	file, err := textedit.LoadOrEmpty(dnfFolder + id + ".repo")
+	folder := s.folders[max(slices.IndexFunc(s.folders, files.IsDir), 0)]
+	file, err := textedit.LoadOrEmpty(filepath.Join(folder, id+".repo"))
 	if err != nil {
 		return nil, err
 	}

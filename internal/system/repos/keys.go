@@ -180,7 +180,7 @@ func armored(keys []byte) ([]byte, error) {
 func planKeyRemoval(edit *Edit, ids []string) {
 	for _, path := range OwnKeyrings(ids) {
 		edit.Changes.Set("keyid", strings.Join(ids, ", "))
-		edit.steps = append(edit.steps, func(context.Context) error { return files.RemoveAll(path) })
+		edit.delete(path)
 	}
 }
 

@@ -29,16 +29,26 @@ type Spec struct {
 	SignedBy      string   `arg:"signedby" doc:"The keyring that signs the repository, if the line names none (apt)."`
 	Comments      []string `arg:"comments" doc:"Comments to keep with it."`
 	Key
-	InsecureKey bool   `arg:"allow_insecure_key" default:"true" doc:"Accept a key_url without TLS."`
-	PPA         string `arg:"ppa" doc:"A Launchpad archive, as owner/name (Ubuntu)."`
-	Copr        string `arg:"copr" doc:"A Copr project, as owner/name (dnf)."`
-	Refresh     bool   `arg:"refresh|refresh_db" default:"true" doc:"Refresh the indexes after a change (apt)."`
+	InsecureKey  bool   `arg:"allow_insecure_key" default:"true" doc:"Accept a key_url without TLS."`
+	PPA          string `arg:"ppa" doc:"A Launchpad archive, as owner/name (Ubuntu)."`
+	PPAAuth      string `arg:"ppa_auth" doc:"The user:password of a private Launchpad archive, which needs keyid."`
+	RemovePPAKey bool   `arg:"keyid_ppa" doc:"Remove a Launchpad archive's keyring along with it."`
+	Copr         string `arg:"copr" doc:"A Copr project, as owner/name (dnf)."`
+	Refresh      bool   `arg:"refresh|refresh_db" default:"true" doc:"Refresh the indexes after a change (apt)."`
+	Folders
 
 	Settings *value.Dict `arg:",extra" doc:"Further settings of a dnf repository, such as baseurl and gpgkey."`
 
-	_ args.Ignored     `arg:"aptkey|consolidate|strict_config|saltenv|gpgautoimport"`
-	_ args.Unsupported `arg:"ppa_auth|keyid_ppa|basedir"`
+	_ args.Ignored `arg:"aptkey|consolidate|strict_config|saltenv|gpgautoimport"`
 }
+
+// Folders holds the argument that says where dnf's repositories are.
+type Folders struct {
+	BaseDir args.CommaList `arg:"basedir,keyword" doc:"The folders of .repo files, in place of /etc/yum.repos.d; a new one goes in the first that exists (dnf)."`
+}
+
+// Where returns the folders, for code that takes any arguments that embed them.
+func (f Folders) Where() Folders { return f }
 
 // Key holds the arguments that say where a signing key comes from.
 type Key struct {
@@ -76,14 +86,14 @@ type Repositories struct {
 }
 
 // Load reads the repositories. Fetch is for keys, and is called only when an edit is applied.
-func Load(env *job.Env, fetch packages.Fetcher) (r Repositories, err error) {
+func Load(env *job.Env, fetch packages.Fetcher, folders Folders) (r Repositories, err error) {
 	if r.manager, err = packages.For(env); err != nil {
 		return r, err
 	}
 	if r.manager.IsApt() {
 		r.store, err = loadApt(env, fetch)
 	} else {
-		r.store, err = loadDnf(env)
+		r.store, err = loadDnf(env, folders.BaseDir)
 	}
 	return r, err
 }
@@ -125,7 +135,7 @@ func (e *Edit) Apply(ctx context.Context) (err error) {
 
 // save adds the step that writes a file, or removes one that is left empty in a folder of parts.
 func (e *Edit) save(env *job.Env, file *textedit.File) {
-	if file.Missing {
+	if file.Missing && file.Perms.Mode == nil {
 		file.Perms.Mode = new(files.Mode(0o644))
 	}
 	e.steps = append(e.steps, func(context.Context) error {
@@ -137,6 +147,10 @@ func (e *Edit) save(env *job.Env, file *textedit.File) {
 		}
 		return file.Save(env)
 	})
+}
+
+func (e *Edit) delete(path string) {
+	e.steps = append(e.steps, func(context.Context) error { return files.RemoveAll(path) })
 }
 
 // compare notes how a repository's description changes.
@@ -154,7 +168,7 @@ func (e *Edit) compare(name string, before, after *value.Dict) {
 
 func glob(patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern) // the patterns are constants
+		matches, _ := filepath.Glob(pattern) // a folder whose name is no pattern holds nothing
 		paths = append(paths, matches...)
 	}
 	return paths

@@ -55,7 +55,7 @@ type Manager interface {
 
 // For returns systemd if the machine was booted with it, and else the init scripts.
 func For(env *job.Env) Manager {
-	if files.IsDir("/run/systemd/system") || env.Config.Dict("providers").Text("service") == "systemd" {
+	if files.IsDir("/run/systemd/system") || strings.TrimSuffix(env.Config.Dict("providers").Text("service"), "_service") == "systemd" {
 		return Systemd{env}
 	}
 	return scripts{env}

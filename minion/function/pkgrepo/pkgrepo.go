@@ -18,7 +18,7 @@ import (
 // Functions returns the pkg functions for repositories.
 func Functions() []job.Function {
 	return []job.Function{
-		job.Query("pkg.list_repos", "Describes every repository.", with(func(_ context.Context, all repos.Repositories, _ job.NoArgs) (value.Value, error) {
+		job.Query("pkg.list_repos", "Describes every repository.", with(func(_ context.Context, all repos.Repositories, _ repos.Folders) (value.Value, error) {
 			return all.List(), nil
 		})),
 		job.Query("pkg.get_repo", "Describes a repository, or returns an empty dict.", with(func(_ context.Context, all repos.Repositories, a repoArgs) (value.Value, error) {
@@ -33,13 +33,14 @@ func Functions() []job.Function {
 }
 
 type repoArgs struct {
-	Repo string       `arg:"repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
-	_    args.Ignored `arg:"refresh|saltenv,keyword"`
+	Repo string `arg:"repo,required" doc:"A line of sources.list (apt), or the repository's id (dnf)."`
+	repos.Folders
+	_ args.Ignored `arg:"refresh|saltenv,keyword"`
 }
 
-func with[T any](run func(context.Context, repos.Repositories, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
+func with[T interface{ Where() repos.Folders }](run func(context.Context, repos.Repositories, T) (value.Value, error)) func(context.Context, *job.Env, T) (value.Value, error) {
 	return func(ctx context.Context, env *job.Env, a T) (value.Value, error) {
-		all, err := repos.Load(env, source.Fetcher(env))
+		all, err := repos.Load(env, source.Fetcher(env), a.Where())
 		if err != nil {
 			return nil, err
 		}

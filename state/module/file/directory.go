@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"natron/internal/args"
 	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state"
@@ -20,20 +19,19 @@ import (
 type directoryArgs struct {
 	Name string `arg:"name,required" doc:"The folder."`
 	Owner
-	DirMode        *files.Mode      `arg:"dir_mode" doc:"The mode of folders."`
-	Mode           *files.Mode      `arg:"mode" doc:"The same as dir_mode, which wins."`
-	FileMode       *files.Mode      `arg:"file_mode" doc:"The mode of files, with recurse; dir_mode by default."`
-	Recurse        value.Value      `arg:"recurse" doc:"What to apply to all below: user, group, mode; and ignore_files, ignore_dirs or silent."`
-	MaxDepth       *int             `arg:"max_depth" doc:"How many levels down recurse goes."`
-	MakeDirs       bool             `arg:"makedirs" doc:"Make missing parent folders."`
-	Clean          bool             `arg:"clean" doc:"Remove whatever no required file state manages."`
-	ExcludePat     source.Patterns  `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, that clean spares."`
-	FollowSymlinks bool             `arg:"follow_symlinks" doc:"Change what a link leads to, not the link."`
-	Force          bool             `arg:"force" doc:"Replace a file or link that is in the way."`
-	BackupName     string           `arg:"backupname" doc:"Where to move a file or link that is in the way."`
-	AllowSymlink   bool             `arg:"allow_symlink" default:"true" doc:"Accept a link to a folder."`
-	ChildrenOnly   bool             `arg:"children_only" doc:"Leave the folder's own owner and mode alone."`
-	_              args.Unsupported `arg:"beacon|beacon_data"`
+	DirMode        *files.Mode     `arg:"dir_mode" doc:"The mode of folders."`
+	Mode           *files.Mode     `arg:"mode" doc:"The same as dir_mode, which wins."`
+	FileMode       *files.Mode     `arg:"file_mode" doc:"The mode of files, with recurse; dir_mode by default."`
+	Recurse        value.Value     `arg:"recurse" doc:"What to apply to all below: user, group, mode; and ignore_files, ignore_dirs or silent."`
+	MaxDepth       *int            `arg:"max_depth" doc:"How many levels down recurse goes."`
+	MakeDirs       bool            `arg:"makedirs" doc:"Make missing parent folders."`
+	Clean          bool            `arg:"clean" doc:"Remove whatever no required file state manages."`
+	ExcludePat     source.Patterns `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, that clean spares."`
+	FollowSymlinks bool            `arg:"follow_symlinks" doc:"Change what a link leads to, not the link."`
+	Force          bool            `arg:"force" doc:"Replace a file or link that is in the way."`
+	BackupName     string          `arg:"backupname" doc:"Where to move a file or link that is in the way."`
+	AllowSymlink   bool            `arg:"allow_symlink" default:"true" doc:"Accept a link to a folder."`
+	ChildrenOnly   bool            `arg:"children_only" doc:"Leave the folder's own owner and mode alone."`
 	WindowsOnly
 }
 

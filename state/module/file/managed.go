@@ -21,17 +21,16 @@ type managedArgs struct {
 	source.Options
 	Template source.Engine `arg:"template" doc:"The engine that renders the source or the contents."`
 	source.Variables
-	Contents          value.Value      `arg:"contents" doc:"The file's text, or a list of lines."`
-	ContentsPillar    value.Value      `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the text."`
-	ContentsGrains    value.Value      `arg:"contents_grains" doc:"The grain, or grains, that hold the text."`
-	ContentsNewline   bool             `arg:"contents_newline" default:"true" doc:"End the contents with a newline."`
-	ContentsDelimiter string           `arg:"contents_delimiter" default:":" doc:"What separates the parts of a pillar key or grain."`
-	AllowEmpty        bool             `arg:"allow_empty" default:"true" doc:"False makes empty contents an error."`
-	Replace           bool             `arg:"replace" default:"true" doc:"False leaves the content of an existing file alone."`
-	KeepSource        bool             `arg:"keep_source" default:"true" doc:"False removes a download from the cache afterwards."`
-	FileMode          value.Value      `arg:"file_mode" doc:"Has no effect; use mode."`
-	_                 args.Ignored     `arg:"env"`
-	_                 args.Unsupported `arg:"beacon|beacon_data"`
+	Contents          value.Value  `arg:"contents" doc:"The file's text, or a list of lines."`
+	ContentsPillar    value.Value  `arg:"contents_pillar" doc:"The pillar key, or keys, that hold the text."`
+	ContentsGrains    value.Value  `arg:"contents_grains" doc:"The grain, or grains, that hold the text."`
+	ContentsNewline   bool         `arg:"contents_newline" default:"true" doc:"End the contents with a newline."`
+	ContentsDelimiter string       `arg:"contents_delimiter" default:":" doc:"What separates the parts of a pillar key or grain."`
+	AllowEmpty        bool         `arg:"allow_empty" default:"true" doc:"False makes empty contents an error."`
+	Replace           bool         `arg:"replace" default:"true" doc:"False leaves the content of an existing file alone."`
+	KeepSource        bool         `arg:"keep_source" default:"true" doc:"False removes a download from the cache afterwards."`
+	FileMode          value.Value  `arg:"file_mode" doc:"Has no effect; use mode."`
+	_                 args.Ignored `arg:"env"`
 	writing
 	encoded
 	WindowsOnly

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"natron/internal/args"
 	"natron/internal/charset"
 	"natron/internal/digest"
 	"natron/internal/serialize"
@@ -18,13 +17,13 @@ import (
 )
 
 type serializeArgs struct {
-	Name           string           `arg:"name,required" doc:"The file."`
-	Dataset        value.Value      `arg:"dataset" doc:"The data."`
-	DatasetPillar  string           `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
-	Serializer     string           `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
-	SerializerOpts *value.Dict      `arg:"serializer_opts" doc:"Options of the format, such as indent."`
-	MergeIfExists  bool             `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
-	_              args.Unsupported `arg:"deserializer_opts"`
+	Name           string      `arg:"name,required" doc:"The file."`
+	Dataset        value.Value `arg:"dataset" doc:"The data."`
+	DatasetPillar  string      `arg:"dataset_pillar" doc:"The pillar key that holds the data."`
+	Serializer     string      `arg:"serializer|formatter" default:"yaml" doc:"yaml, json, toml, python, configparser or keyvalue."`
+	SerializerOpts *value.Dict `arg:"serializer_opts" doc:"Options of the format, such as indent."`
+	MergeIfExists  bool        `arg:"merge_if_exists" doc:"Keep the keys that the file has and the data lacks."`
+	ReaderOpts     *value.Dict `arg:"deserializer_opts" doc:"Options for reading the file to merge into: encoding, and those of configparser."`
 	writing
 	encoded
 }
@@ -50,7 +49,9 @@ func serializeData(ctx context.Context, env state.Env, a serializeArgs) (state.P
 		}
 	}
 	unchanged := difference != nil && difference.Len() == 0
-	if !unchanged {
+	if unchanged && a.ReaderOpts.Has("encoding") {
+		a.Encoding = a.ReaderOpts.Text("encoding") // the file keeps its bytes
+	} else if !unchanged {
 		text, err = serialize.Dump(format, data, a.options(format))
 		text += "\n"
 	}
@@ -93,8 +94,8 @@ func (a *serializeArgs) dataset(ctx context.Context, env state.Env) (value.Value
 
 func (a *serializeArgs) oldText(path string) (string, error) {
 	text, err := files.ReadText(path)
-	if err == nil && a.Encoding != "" {
-		return charset.Decode(text, a.Encoding)
+	if encoding := cmp.Or(a.ReaderOpts.Text("encoding"), a.Encoding); err == nil && encoding != "" {
+		return charset.Decode(text, encoding)
 	}
 	return text, err
 }
@@ -104,7 +105,7 @@ func (a *serializeArgs) mergeInto(path, format string, data value.Value) (text s
 	if text, err = a.oldText(path); err != nil {
 		return "", nil, nil, err
 	}
-	existing, err := serialize.Load(format, text)
+	existing, err := serialize.LoadWith(format, text, a.ReaderOpts.Without("encoding"))
 	before, wasDict := existing.(*value.Dict)
 	wanted, isDict := data.(*value.Dict)
 	if existing != nil && err == nil && wasDict != isDict {

@@ -11,6 +11,7 @@ import (
 	"natron/internal/job"
 	"natron/internal/value"
 	"natron/state"
+	"natron/state/custom"
 )
 
 // Functions returns the family module.
@@ -22,9 +23,9 @@ func Functions() []state.Function {
 }
 
 type runArgs struct {
-	Name     string           `arg:"name" doc:"The function, in the older form whose other arguments are that function's."`
-	_        args.Unsupported `arg:"returner"`
-	Keywords *value.Dict      `arg:",extra"`
+	Name     string      `arg:"name" doc:"The function, in the older form whose other arguments are that function's."`
+	Returner string      `arg:"returner" doc:"One of the site's _returners, which gets what each function returns."`
+	Keywords *value.Dict `arg:",extra"`
 }
 
 // Called returns the execution functions that a module state with these keywords calls, as they are written.
@@ -62,18 +63,31 @@ func run(ctx context.Context, env state.Env, a runArgs) (state.Plan, error) {
 	preview := state.Would(nil, "Function %s to be executed.", strings.Join(bare, ", "))
 	preview.Extra = named
 	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
-		result := callAll(ctx, env, functions, a.Keywords)
+		result := a.callAll(ctx, env, functions)
 		result.Extra = named
 		return result, nil
 	}}, nil
 }
 
-func callAll(ctx context.Context, env state.Env, functions []string, keywords *value.Dict) state.Result {
+// call calls a function, and hands its result to the returner. As with a job, a returner's fault is only logged.
+func (a runArgs) call(ctx context.Context, env state.Env, function string, call args.Call) (value.Value, error) {
+	returned, err := env.Call(ctx, function, call)
+	if name := strings.TrimSuffix(a.Returner, ".returner"); name != "" && err == nil {
+		// Salt says "ret" here, and "return" for a job.
+		data := value.DictOf("id", env.ID, "jid", env.JID, "fun", function, "ret", returned, "return", returned)
+		if err := custom.Deliver(ctx, env.Env, name, data); err != nil {
+			env.Log.Error("a returner failed", "returner", name, "error", err)
+		}
+	}
+	return returned, err
+}
+
+func (a runArgs) callAll(ctx context.Context, env state.Env, functions []string) state.Result {
 	result := state.Result{Status: state.Succeeded, Changes: &value.Dict{}}
 	var failures, successes []string
 	for _, function := range functions {
 		name, _, _ := strings.Cut(function, ":")
-		returned, err := env.Call(ctx, name, callFrom(keywords.Get(function)))
+		returned, err := a.call(ctx, env, name, callFrom(a.Keywords.Get(function)))
 		switch {
 		case err != nil:
 			failures = append(failures, fmt.Sprintf("'%s' failed: %v", function, err))
@@ -154,7 +168,7 @@ func runNamed(ctx context.Context, env state.Env, a runArgs) (state.Plan, error)
 	preview := state.Would(nil, "Module function %s is set to execute", a.Name)
 	preview.Warnings = warnings
 	return state.Plan{Preview: preview, Apply: func(ctx context.Context) (state.Result, error) {
-		returned, err := env.Call(ctx, a.Name, call)
+		returned, err := a.call(ctx, env, a.Name, call)
 		if err != nil {
 			return state.Result{}, fmt.Errorf("Module function %s threw an exception. Exception: %w", a.Name, err)
 		}

@@ -26,7 +26,7 @@ func managed(_ context.Context, env state.Env, spec repos.Spec) (state.Plan, err
 	if spec.Enabled != nil && spec.Disabled != nil {
 		return state.Plan{}, errors.New("Only one of enabled/disabled is allowed")
 	}
-	all, err := repos.Load(env.Env, source.Fetcher(env.Env))
+	all, err := repos.Load(env.Env, source.Fetcher(env.Env), spec.Folders)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -44,7 +44,7 @@ func managed(_ context.Context, env state.Env, spec repos.Spec) (state.Plan, err
 }
 
 func absent(_ context.Context, env state.Env, spec repos.Spec) (state.Plan, error) {
-	all, err := repos.Load(env.Env, nil)
+	all, err := repos.Load(env.Env, nil, spec.Folders)
 	if err != nil {
 		return state.Plan{}, err
 	}

@@ -19,26 +19,38 @@ import (
 type certificateArgs struct {
 	target
 	pki.Order
-	DaysRemaining int              `arg:"days_remaining" default:"90" doc:"Renew it when fewer days than this are left; 0 never renews."`
-	Append        []string         `arg:"append_certs" doc:"Certificates to put after it in the file."`
-	Path          string           `arg:"path" doc:"The file's path, in place of the name."`
-	_             args.Unsupported `arg:"managed_private_key"`
+	DaysRemaining int      `arg:"days_remaining" default:"90" doc:"Renew it when fewer days than this are left; 0 never renews."`
+	Append        []string `arg:"append_certs" doc:"Certificates to put after it in the file."`
+	Path          string   `arg:"path" doc:"The file's path, in place of the name."`
+
+	BundlePassphrase string           `arg:"pkcs12_passphrase" doc:"Encrypt a pkcs12 file with this."`
+	Compatible       bool             `arg:"pkcs12_encryption_compat" doc:"Do that with Triple DES and SHA-1, which old programs need."`
+	FriendlyName     string           `arg:"pkcs12_friendlyname" doc:"The name of the key in a pkcs12 file: Java's alias."`
+	_                args.Unsupported `arg:"managed_private_key"`
 }
 
 func certificateManaged(ctx context.Context, env state.Env, a certificateArgs) (state.Plan, error) {
 	a.Name = cmp.Or(a.Path, a.Name)
-	a.Previous, _ = pki.ReadCertificate(a.Name)
+	a.holdsKey = a.Encoding == pki.AsPKCS12
+	current, _ := pki.ReadBundle(a.Name, a.BundlePassphrase)
+	if len(current.Certificates) > 0 {
+		a.Previous = current.Certificates[0]
+	}
 	draft, err := a.Draft(ctx, env.Env)
 	if err != nil {
 		return state.Plan{}, err
 	}
 	fault := a.fault(draft)
 	if fault == "" {
-		plan, err := a.keep(ctx, env)
+		plan, err := a.keep(ctx, env, current)
 		if plan.Apply == nil && plan.Preview.Status == state.Succeeded {
 			plan.Preview.Comment = "Certificate " + a.Name + " is valid and up to date"
 		}
 		return plan, err
+	}
+	// A chain or a key that is amiss must show before an authority signs anything.
+	if _, err := a.bundle(draft.Certificate); err != nil {
+		return state.Plan{}, err
 	}
 	changes := value.DictOf("Status", value.DictOf("Old", fault, "New", "Certificate is valid and up to date"))
 	return a.replace(env, changes, "Certificate %s will be created", "Certificate %s is valid and up to date", func(ctx context.Context) (string, error) {
@@ -51,16 +63,23 @@ func certificateManaged(ctx context.Context, env state.Env, a certificateArgs) (
 			old = pki.Describe(a.Previous)
 		}
 		changes.Set("Certificate", value.DictOf("Old", old, "New", pki.Describe(issued)))
-		return a.content(issued)
+		wanted, err := a.bundle(issued)
+		if err != nil {
+			return "", err
+		}
+		return a.content(wanted)
 	}), nil
 }
 
 // keep plans the file around a certificate that stays.
-func (a certificateArgs) keep(ctx context.Context, env state.Env) (state.Plan, error) {
-	if len(a.Append) == 0 && a.hasEncoding() {
+func (a certificateArgs) keep(ctx context.Context, env state.Env, current pki.Bundle) (state.Plan, error) {
+	wanted, err := a.bundle(a.Previous)
+	if err != nil {
+		return state.Plan{}, err
+	} else if wanted.Equal(current) || len(a.Append) == 0 && a.Encoding == pki.AsPEM && current.Encoding == pki.AsPEM {
 		return a.manage(ctx, env, "")
 	}
-	content, err := a.content(a.Previous)
+	content, err := a.content(wanted)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -85,19 +104,36 @@ func (a certificateArgs) fault(draft pki.Draft) string {
 	return ""
 }
 
-// content returns the whole file. A key that shares it must outlive the certificate.
-func (a certificateArgs) content(certificate *x509.Certificate) (string, error) {
-	text := a.encode(pki.CertificateBlock, certificate.Raw)
-	for _, other := range a.Append {
-		blocks, err := pki.ReadBlocks(other, pki.CertificateBlock)
+// bundle returns all that goes in the file with a certificate.
+func (a certificateArgs) bundle(certificate *x509.Certificate) (b pki.Bundle, err error) {
+	b = pki.Bundle{Encoding: a.Encoding, Certificates: []*x509.Certificate{certificate}}
+	for _, path := range a.Append {
+		other, err := pki.ReadBundle(path, "")
 		if err != nil {
-			return "", err
+			return b, err
 		}
-		text += pki.Encode(blocks...)
+		b.Certificates = append(b.Certificates, other.Certificates...)
 	}
-	text = pki.KeepingSecrets(a.Name, text)
-	if a.Encoding.der && text != string(certificate.Raw) {
-		return "", errors.New("A der file holds one certificate, and no key or further certificates")
+	if a.Encoding != pki.AsPKCS12 {
+		return b, nil
 	}
-	return text, nil
+	if b.FriendlyName = a.FriendlyName; a.PublicKey != "" {
+		b.Key, err = pki.ReadKey(a.PublicKey, a.Passphrase)
+	} else if a.SigningCert == "" && a.SigningKey != "" {
+		b.Key, err = pki.ReadKey(a.SigningKey, a.SigningPassphrase)
+	}
+	if err == nil && (b.Key == nil || !pki.SameKey(b.Key.Public(), certificate.PublicKey)) {
+		err = errors.New("A pkcs12 file needs the certificate's private_key")
+	}
+	return b, err
+}
+
+// content returns the whole file. A key that shares it must outlive the certificate.
+func (a certificateArgs) content(b pki.Bundle) (string, error) {
+	text, err := b.Marshal(pki.Lock{Passphrase: a.BundlePassphrase, Compatible: a.Compatible})
+	whole := pki.KeepingSecrets(a.Name, text)
+	if !a.Encoding.IsText() && whole != text {
+		return "", fmt.Errorf("%s also holds a PEM key, which would be lost in a %s file", a.Name, a.Encoding)
+	}
+	return whole, err
 }

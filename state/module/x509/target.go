@@ -19,35 +19,32 @@ import (
 
 // target is the file that a state writes, with the arguments that go on to file.managed.
 type target struct {
-	Name           string           `arg:"name" doc:"The file's path."`
-	Encoding       encoding         `arg:"encoding" doc:"pem (the default) or der."`
-	User           value.Value      `arg:"user" doc:"The user that owns the file."`
-	Group          value.Value      `arg:"group" doc:"The group that owns the file."`
-	Mode           value.Value      `arg:"mode" doc:"The file's mode; 600 for a new file that holds a private key."`
-	MakeDirs       bool             `arg:"makedirs" doc:"Create missing parent folders."`
-	DirMode        value.Value      `arg:"dir_mode" doc:"The mode of those folders."`
-	Backup         value.Value      `arg:"backup" doc:"Keep a copy of a file that is replaced."`
-	Create         bool             `arg:"create" default:"true" doc:"False leaves a missing file missing."`
-	FollowSymlinks bool             `arg:"follow_symlinks" default:"true" doc:"False replaces a link, and not its target."`
-	CheckCmd       value.Value      `arg:"check_cmd" doc:"A command that has to accept the new file."`
-	_              args.Ignored     `arg:"show_changes"`
-	_              args.Unsupported `arg:"pkcs12_passphrase|pkcs12_encryption_compat|pkcs12_friendlyname"`
+	Name           string       `arg:"name" doc:"The file's path."`
+	Encoding       pki.Encoding `arg:"encoding" doc:"pem (the default) or der; for a key or a certificate also pkcs12, and for a certificate pkcs7_pem or pkcs7_der."`
+	User           value.Value  `arg:"user" doc:"The user that owns the file."`
+	Group          value.Value  `arg:"group" doc:"The group that owns the file."`
+	Mode           value.Value  `arg:"mode" doc:"The file's mode; 600 for a new file that holds a private key."`
+	MakeDirs       bool         `arg:"makedirs" doc:"Create missing parent folders."`
+	DirMode        value.Value  `arg:"dir_mode" doc:"The mode of those folders."`
+	Backup         value.Value  `arg:"backup" doc:"Keep a copy of a file that is replaced."`
+	Create         bool         `arg:"create" default:"true" doc:"False leaves a missing file missing."`
+	FollowSymlinks bool         `arg:"follow_symlinks" default:"true" doc:"False replaces a link, and not its target."`
+	CheckCmd       value.Value  `arg:"check_cmd" doc:"A command that has to accept the new file."`
+	_              args.Ignored `arg:"show_changes"`
 
 	holdsKey bool
 }
 
-type encoding struct{ der bool }
-
-// UnmarshalArg implements args.Unmarshaler.
-func (e *encoding) UnmarshalArg(v value.Value) error {
-	if e.der = v == "der"; !e.der && v != "pem" {
-		return fmt.Errorf("Natron writes pem and der, not %s", value.Str(v))
+// plainOnly refuses the encodings that only hold keys or certificates.
+func (t target) plainOnly() error {
+	if t.Encoding != pki.AsPEM && t.Encoding != pki.AsDER {
+		return fmt.Errorf("The encoding is pem or der here, not %s", t.Encoding)
 	}
 	return nil
 }
 
 func (t target) encode(kind string, der []byte) string {
-	if t.Encoding.der {
+	if t.Encoding == pki.AsDER {
 		return string(der)
 	}
 	return pki.PEM(kind, der)
@@ -56,7 +53,7 @@ func (t target) encode(kind string, der []byte) string {
 // hasEncoding reports whether the file is in the encoding that is asked for.
 func (t target) hasEncoding() bool {
 	text, _ := files.ReadText(t.Name)
-	return pki.IsPEM(text) != t.Encoding.der
+	return pki.EncodingOf(text) == t.Encoding
 }
 
 // manage plans the file, with its content left alone if that is "".

@@ -2,12 +2,14 @@
 package x509
 
 import (
+	"cmp"
 	"context"
 	"crypto"
 	"fmt"
 	"time"
 
 	"natron/internal/apps/pki"
+	"natron/internal/args"
 	"natron/internal/system/files"
 	"natron/internal/value"
 	"natron/state"
@@ -30,12 +32,16 @@ const fileWould, fileDone = "The file %s is set to be changed", "File %s updated
 type keyArgs struct {
 	target
 	pki.KeyOptions
-	New       bool `arg:"new" doc:"Make a new key on every run, as with prereq."`
-	Overwrite bool `arg:"overwrite" doc:"Replace a file that is not a readable key."`
+	New       bool             `arg:"new" doc:"Make a new key on every run, as with prereq."`
+	Overwrite bool             `arg:"overwrite" doc:"Replace a file that is not a readable key."`
+	_         args.Unsupported `arg:"pkcs12_encryption_compat"` // a lone key under that cipher cannot be read back
 }
 
 func keyManaged(ctx context.Context, env state.Env, a keyArgs) (state.Plan, error) {
 	a.holdsKey = true
+	if err := a.plainOnly(); err != nil && a.Encoding != pki.AsPKCS12 {
+		return state.Plan{}, fmt.Errorf("A key cannot be stored as %s", a.Encoding)
+	}
 	key, err := pki.ReadKey(a.Name, a.Passphrase)
 	if info, found := files.Stat(a.Name); err != nil && found && info.Size > 0 && !a.Overwrite {
 		return state.Plan{}, fmt.Errorf("%w. Set overwrite to replace %s", err, a.Name)
@@ -52,6 +58,8 @@ func keyManaged(ctx context.Context, env state.Env, a keyArgs) (state.Plan, erro
 		key, err := obtain()
 		if err != nil {
 			return "", err
+		} else if a.Encoding == pki.AsPKCS12 {
+			return pki.Bundle{Encoding: a.Encoding, Key: key}.Marshal(pki.Lock{Passphrase: a.Passphrase})
 		}
 		block, err := a.Marshal(key)
 		if err != nil {
@@ -68,7 +76,7 @@ type requestArgs struct {
 
 func requestManaged(ctx context.Context, env state.Env, a requestArgs) (state.Plan, error) {
 	wanted, err := a.Issue()
-	if err != nil {
+	if err := cmp.Or(a.plainOnly(), err); err != nil {
 		return state.Plan{}, err
 	}
 	changes := value.DictOf("Old", a.Name+" is not a valid csr.", "New", pki.DescribeRequest(wanted))
@@ -90,13 +98,13 @@ type crlArgs struct {
 func crlManaged(ctx context.Context, env state.Env, a crlArgs) (state.Plan, error) {
 	current, _ := pki.ReadCRL(a.Name)
 	wanted, err := a.Issue(current)
-	if err != nil {
+	if err := cmp.Or(a.plainOnly(), err); err != nil {
 		return state.Plan{}, err
 	}
 	changes := value.DictOf("Old", a.Name+" does not exist.", "New", pki.DescribeCRL(wanted))
 	if current != nil {
 		signed, err := pki.VerifyCRL(current, a.SigningCert)
-		if err == nil && signed && pki.SameCRL(current, wanted) && !isDue(current.NextUpdate, a.DaysRemaining) && a.hasEncoding() {
+		if err == nil && signed && a.Same(current, wanted) && !isDue(current.NextUpdate, a.DaysRemaining) && a.hasEncoding() {
 			return a.manage(ctx, env, "")
 		}
 		changes.Set("Old", pki.DescribeCRL(current))
