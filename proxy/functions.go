@@ -26,9 +26,9 @@ func checkNotHost(name string) error {
 	switch family, _, _ := strings.Cut(name, "."); family {
 	case "pkg", "pkgrepo", "lowpkg", "apt", "debconf", "pip", "npm", "gem", "alternatives", "service", "systemd", "user", "group", "shadow",
 		"ssh", "ssh_auth", "ssh_known_hosts", "cron", "at", "host", "hosts", "hostname", "sysctl", "sysfs", "kmod", "mount", "timezone",
-		"locale", "alias", "aliases", "ps", "system", "selinux", "iptables", "nftables", "firewalld":
+		"locale", "alias", "aliases", "ps", "system", "selinux", "iptables", "nftables", "firewalld", "blockdev":
 	default:
-		if name != "network.mod_hostname" && name != "network.system" && name != "network.managed" {
+		if !slices.Contains([]string{"network.mod_hostname", "network.system", "network.managed", "disk.format", "disk.wipe", "disk.tune", "disk.resize2fs"}, name) {
 			return nil
 		}
 	}

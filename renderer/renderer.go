@@ -60,6 +60,9 @@ type rendering struct {
 // stage is one renderer of a pipeline. Options are the words after its name.
 type stage func(ctx context.Context, r *rendering, in content, options string) (content, error)
 
+// Names returns the renderers that stageNamed knows, sorted.
+func Names() []string { return []string{"gpg", "jinja", "json", "py", "stateconf", "text", "yaml"} }
+
 // stageNamed is the list of renderers.
 func stageNamed(name string) stage {
 	switch name {

@@ -102,6 +102,8 @@ func masterDefaults() *value.Dict {
 		"keep_jobs_seconds", 86400,
 		"keep_jobs_bytes", 10<<30,
 		"max_return_bytes", 256<<20,
+		"file_recv", false,
+		"file_recv_max_size", 100,
 		"gather_job_timeout", 10,
 		"cluster_pool_port", 4520,
 		"cli_summary", false,

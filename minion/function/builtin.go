@@ -23,11 +23,14 @@ func Builtin() job.Table {
 }
 
 // OnDemand is Builtin for a program that may use few functions. It sets a group of families up only
-// when the earlier groups lack a name.
-func OnDemand() job.Functions {
+// when the earlier groups lack a name. The caller may bring more families.
+func OnDemand(more ...func() []job.Function) job.Functions {
 	var tables onDemand
 	for _, group := range groups() {
 		tables = append(tables, sync.OnceValue(func() job.Table { return job.NewTable(group()...) }))
+	}
+	for _, family := range more {
+		tables = append(tables, sync.OnceValue(func() job.Table { return job.NewTable(family()) }))
 	}
 	return tables
 }

@@ -110,7 +110,7 @@ func addNames(grains *value.Dict, reverse bool) {
 		return value.DictOf("fqdn", fqdn, "domain", domain, "fqdn_ip4", four, "fqdn_ip6", six)
 	}, "fqdn", "domain", "fqdn_ip4", "fqdn_ip6")
 	if reverse {
-		grains.SetLazy("fqdns", reverseNames)
+		grains.SetLazy("fqdns", ReverseNames)
 	} else {
 		grains.Set("fqdns", value.ListOf())
 	}
@@ -135,7 +135,8 @@ func FQDN(hostname string) string {
 	return hostname
 }
 
-func reverseNames() value.Value {
+// ReverseNames returns the names that the machine's addresses resolve to.
+func ReverseNames() value.Value {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
 	var lookups sync.WaitGroup

@@ -12,6 +12,7 @@ import (
 	"natron/master/orchestrate"
 	"natron/master/peer"
 	"natron/master/reactor"
+	"natron/master/received"
 	"natron/master/returner"
 	"natron/master/runner"
 	"natron/master/sources"
@@ -36,7 +37,7 @@ func masterOptions(common *commonFlags, settings *config.Config, logFile string)
 		Functions:  custom.Functions(masterFunctions()),
 		Runners:    custom.Runners(runners()),
 		Grains:     func() *value.Dict { return own().Clone() },
-		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, returner.Start, sources.Start},
+		Extensions: []func(*master.Term) error{reactor.Start, mine.Start, peer.Start, received.Start, returner.Start, sources.Start},
 	}, err
 }
 
@@ -44,10 +45,12 @@ func runners() job.Table {
 	return runner.Builtin(sys.ForRunners(), test.ForRunners(), orchestrate.Runners(), mine.Runners(), sources.Runners(), secrets.SDBFunctions(), custom.Syncer{}.Functions())
 }
 
+func aboutMaster() []job.Function { return sys.AboutMaster(runners) }
+
 // masterFunctions are a minion's, with state.* able to run the salt.* states too.
 func masterFunctions() job.Table {
 	table := function.Builtin()
-	maps.Copy(table, job.NewTable(orchestrate.Functions(), states.Functions(state.Table(sync.OnceValue(masterStates)))))
+	maps.Copy(table, job.NewTable(aboutMaster(), orchestrate.Functions(), states.Functions(state.Table(sync.OnceValue(masterStates)))))
 	return table
 }
 

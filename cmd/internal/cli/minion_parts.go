@@ -18,7 +18,7 @@ import (
 // minionOptions puts together a minion of this machine. The caller's way of running it sets Link.
 func minionOptions(common *commonFlags, settings *config.Config, logFile string) (minion.Options, error) {
 	log, err := common.logger(settings, logFile)
-	functions, process := custom.Functions(function.OnDemand()), &job.Store{}
+	functions, process := custom.Functions(function.OnDemand(aboutMaster)), &job.Store{}
 	return minion.Options{
 		Config:    settings,
 		Functions: functions,

@@ -3,7 +3,6 @@ package users
 import (
 	"context"
 	"errors"
-	"os"
 	"strconv"
 	"strings"
 
@@ -28,13 +27,13 @@ func Agings() []Aging {
 }
 
 // Shadow describes a user's password as shadow.info does: with empty texts if there is no entry.
-func Shadow(name string) (*value.Dict, error) {
-	text, err := os.ReadFile("/etc/shadow")
+func (r Root) Shadow(name string) (*value.Dict, error) {
+	text, err := r.ShadowText()
 	info := value.DictOf("name", "", "passwd", "")
 	for _, aging := range Agings() {
 		info.Set(aging.Key, "")
 	}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(text) {
 		if !strings.HasPrefix(line, name+":") {
 			continue
 		}
@@ -53,10 +52,10 @@ func Shadow(name string) (*value.Dict, error) {
 }
 
 // SetHash sets a user's password hash, which never appears on a command line.
-func SetHash(ctx context.Context, env *job.Env, name, hash string) error {
+func (r Root) SetHash(ctx context.Context, env *job.Env, name, hash string) error {
 	if strings.ContainsAny(name+hash, ":\r\n") {
 		return errors.New("A password hash cannot hold a colon or a line break")
 	}
-	_, err := process.Command{Argv: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(name + ":" + hash + "\n")}.Output(ctx, env)
+	_, err := process.Command{Argv: r.command("chpasswd", "-e"), Stdin: strings.NewReader(name + ":" + hash + "\n")}.Output(ctx, env)
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/system/accounts"
-	"natron/internal/system/process"
 	"natron/internal/value"
 )
 
@@ -54,12 +53,16 @@ func Info(ctx context.Context, env *job.Env, name string) (*value.Dict, error) {
 	if errors.Is(err, accounts.ErrUnknown) {
 		return value.NewDict(0), nil
 	}
+	return describe(user, groups), err
+}
+
+func describe(user *accounts.User, groups []string) *value.Dict {
 	info := value.DictOf("gid", user.GID, "groups", value.ListFrom(groups), "home", user.Home, "name", user.Name,
 		"passwd", user.Password, "shell", user.Shell, "uid", user.UID)
 	for i, field := range splitGecos(user.Gecos) {
 		info.Set(GecosNames()[i], field)
 	}
-	return info, err
+	return info
 }
 
 // GroupInfo describes a group as group.info does. It is empty for nil.
@@ -119,8 +122,9 @@ type Account struct {
 	NoLogInit  bool  `arg:"nologinit" doc:"Leave the user out of the lastlog and faillog databases."`
 	UserGroup  *bool `arg:"usergroup" doc:"Whether a group of the user's name is the primary group."`
 
-	_ args.Ignored     `arg:"loginclass|win_homedrive|win_profile|win_logonscript|win_description"`
-	_ args.Unsupported `arg:"root,keyword"`
+	_ args.Ignored `arg:"loginclass|win_homedrive|win_profile|win_logonscript|win_description"`
+
+	Root Root // not an argument of the states
 }
 
 type commandLine []string
@@ -131,12 +135,6 @@ func (c *commandLine) add(condition bool, words ...string) {
 	}
 }
 
-// Run runs one of the shadow suite's programs on an account. It is not cut short when a job is killed.
-func Run(ctx context.Context, env *job.Env, name string, argv ...string) error {
-	_, err := process.Output(context.WithoutCancel(ctx), env, slices.Concat(argv, []string{"--", name})...)
-	return err
-}
-
 // Add creates a user.
 func Add(ctx context.Context, env *job.Env, a Account) error {
 	comment, _, err := a.Over("")
@@ -144,10 +142,10 @@ func Add(ctx context.Context, env *job.Env, a Account) error {
 		return err
 	}
 	wantsOwnGroup := a.UserGroup != nil && *a.UserGroup
-	if own, _ := FindGroup(ctx, env, a.Name); own != nil && a.GID == "" && (wantsOwnGroup || a.UserGroup == nil && slices.Contains(a.Groups, a.Name)) {
+	if own, _ := a.Root.FindGroup(ctx, env, a.Name); own != nil && a.GID == "" && (wantsOwnGroup || a.UserGroup == nil && slices.Contains(a.Groups, a.Name)) {
 		a.GID = a.Name
 	}
-	if primary, err := accounts.Of(env).Group(ctx, a.GID); err == nil && slices.Equal(slices.Compact(slices.Clone(a.Groups)), []string{primary.Name}) {
+	if named := slices.Compact(slices.Clone(a.Groups)); len(named) == 1 && a.Root.isSameGroup(ctx, env, a.GID, named[0]) {
 		a.Groups = nil // the primary group alone needs no list of members
 	}
 	line := commandLine{"useradd"}
@@ -166,15 +164,15 @@ func Add(ctx context.Context, env *job.Env, a Account) error {
 	line.add(a.Home != "", "-d", a.Home)
 	line.add(a.System, "-r")
 	line.add(comment != "", "-c", comment)
-	return Run(ctx, env, a.Name, line...)
+	return a.Root.Run(ctx, env, a.Name, line...)
 }
 
 // Delete removes a user, and with purge the home folder and mail. Force removes one who is logged in.
-func Delete(ctx context.Context, env *job.Env, name string, purge, force bool) error {
+func (r Root) Delete(ctx context.Context, env *job.Env, name string, purge, force bool) error {
 	line := commandLine{"userdel"}
 	line.add(purge, "-r")
 	line.add(force, "-f")
-	return Run(ctx, env, name, line...)
+	return r.Run(ctx, env, name, line...)
 }
 
 // NewGroup holds the arguments that describe a new group.
@@ -183,6 +181,8 @@ type NewGroup struct {
 	GID       *int   `arg:"gid" doc:"The group's number."`
 	System    bool   `arg:"system" doc:"Take the gid from the range for system groups."`
 	NonUnique bool   `arg:"non_unique" doc:"Allow a gid that another group has."`
+
+	Root Root // not an argument of the states
 }
 
 func (g NewGroup) command(program string) commandLine {
@@ -198,15 +198,15 @@ func (g NewGroup) command(program string) commandLine {
 func (g NewGroup) Add(ctx context.Context, env *job.Env) error {
 	line := g.command("groupadd")
 	line.add(g.System, "-r")
-	return Run(ctx, env, g.Name, line...)
+	return g.Root.Run(ctx, env, g.Name, line...)
 }
 
 // Renumber gives an existing group the gid.
 func (g NewGroup) Renumber(ctx context.Context, env *job.Env) error {
-	return Run(ctx, env, g.Name, g.command("groupmod")...)
+	return g.Root.Run(ctx, env, g.Name, g.command("groupmod")...)
 }
 
 // SetMembers replaces a group's members.
-func SetMembers(ctx context.Context, env *job.Env, group string, members []string) error {
-	return Run(ctx, env, group, "gpasswd", "-M", strings.Join(members, ","))
+func (r Root) SetMembers(ctx context.Context, env *job.Env, group string, members []string) error {
+	return r.Run(ctx, env, group, "gpasswd", "-M", strings.Join(members, ","))
 }

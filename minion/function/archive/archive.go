@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"natron/internal/args"
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/system/process"
@@ -25,9 +26,9 @@ import (
 // Functions returns the archive family.
 func Functions() []job.Function {
 	unzipping := job.Define("archive.unzip", "Unpack a zip archive, and list what it held.", extracting("zip")).
-		Ordered("zip_file", "dest", "excludes", "options", "template", "runas", "trim_output", "password")
+		Ordered("zip_file", "dest", "excludes", "options", "template", "runas", "trim_output", "password", "extract_perms")
 	return []job.Function{
-		job.Query("archive.list", "List what an archive holds.", list).Ordered("name", "archive_format", "options", "strip_components", "clean", "verbose", "saltenv"),
+		job.Query("archive.list", "List what an archive holds.", list).Ordered("name", "archive_format", "options", "strip_components", "clean", "verbose", "saltenv", "source_hash", "use_etag"),
 		job.Query("archive.is_encrypted", "Return whether a zip archive needs a password.", isEncrypted).Ordered("name", "clean", "saltenv", "source_hash"),
 		job.Define("archive.tar", "Run the tar command, and return the lines of its output.", tar).
 			Ordered("options", "tarfile", "sources", "dest", "cwd", "template", "runas"),
@@ -108,15 +109,15 @@ func list(ctx context.Context, env *job.Env, a listArgs) (value.Value, error) {
 }
 
 type unzipArgs struct {
-	Path         string           `arg:"zip_file|rarfile,required" doc:"The archive."`
-	Dest         string           `arg:"dest,required" doc:"The folder to unpack into."`
-	Excludes     args.CommaList   `arg:"excludes" doc:"Names to leave out."`
-	Options      string           `arg:"options" doc:"Options of unzip."`
-	ExtractPerms bool             `arg:"extract_perms,keyword" default:"true" doc:"False ignores the archive's modes."`
-	Template     string           `arg:"template,keyword" doc:"The engine that renders the two paths."`
-	Trim         unpack.Trim      `arg:"trim_output,keyword" doc:"How many of the names to return; True for 100."`
-	_            args.Unsupported `arg:"runas,keyword"`
-	Password     string           `arg:"password,keyword" doc:"The archive's password."`
+	Path         string         `arg:"zip_file|rarfile,required" doc:"The archive."`
+	Dest         string         `arg:"dest,required" doc:"The folder to unpack into."`
+	Excludes     args.CommaList `arg:"excludes" doc:"Names to leave out."`
+	Options      string         `arg:"options" doc:"Options of unzip."`
+	ExtractPerms bool           `arg:"extract_perms,keyword" default:"true" doc:"False ignores the archive's modes."`
+	Template     string         `arg:"template,keyword" doc:"The engine that renders the two paths."`
+	Trim         unpack.Trim    `arg:"trim_output,keyword" doc:"How many of the names to return; True for 100."`
+	RunAs        string         `arg:"runas,keyword" doc:"The user whose rights read the archive and write its files."`
+	Password     string         `arg:"password,keyword" doc:"The archive's password."`
 }
 
 func extracting(format string) func(context.Context, *job.Env, unzipArgs) (value.Value, error) {
@@ -132,10 +133,13 @@ func extracting(format string) func(context.Context, *job.Env, unzipArgs) (value
 		if err := unpack.ParseFlags(a.Options, &archive, &options); err != nil {
 			return nil, err
 		}
-		if err := files.MkdirAll(env, paths[1], files.Perms{}); err != nil {
-			return nil, err
-		}
-		entries, err := archive.Extract(ctx, env, paths[1], options)
+		var entries []unpack.Entry
+		err := asUser(ctx, env, a.RunAs, func() (err error) {
+			if err = files.MkdirAll(env, paths[1], files.Perms{}); err == nil {
+				entries, err = archive.Extract(ctx, env, paths[1], options)
+			}
+			return err
+		})
 		names := a.Trim.Of(unpack.Names(entries))
 		if len(names) < len(entries) {
 			names = append(names, fmt.Sprintf("List trimmed after %d files.", a.Trim))
@@ -168,7 +172,7 @@ func render(ctx context.Context, env *job.Env, engine string, words []string) (e
 
 func expand(patterns []string) (paths []string) {
 	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern)
+		matches := glob.Paths(pattern)
 		if len(matches) == 0 || !filepath.IsAbs(pattern) {
 			matches = []string{pattern}
 		}

@@ -41,6 +41,10 @@ func Functions() []job.Function {
 		job.Define("cp.get_url", "Copy a URL to the minion, or return its text if dest is None.", getURL),
 		job.Define("cp.get_template", "Render a served template to a file on the minion.", getTemplate),
 		job.Define("cp.get_dir", "Copy a served folder into a folder on the minion.", getDir).Ordered("path", "dest", "saltenv", "template", "gzip"),
+		job.Define("cp.cache_local_file", "Copy one of the minion's own files to the cache, and return its path there.", cacheLocalFile),
+		job.Query("cp.list_minion", "List the served and local files that are in the cache.", listMinion),
+		job.Define("cp.push", "Send a file to minions/ID/files in the master's cachedir, if the master sets file_recv.", push),
+		job.Define("cp.push_dir", "Send the files below a folder to the master, as cp.push does.", pushDir),
 		job.Define("cp.recv", "Write the files that salt-cp sends.", receive),
 	}
 }
@@ -157,6 +161,8 @@ func hash(ctx context.Context, c *source.Content) (value.Value, error) {
 func isCached(_ context.Context, env *job.Env, a fileArgs) (value.Value, error) {
 	if path := source.CachePath(source.WithSaltenv(env, a.Saltenv), a.Path); path != a.Path && files.IsFile(path) {
 		return path, nil
+	} else if kept := localCopy(env, path); path == a.Path && files.IsFile(kept) {
+		return kept, nil
 	}
 	return "", nil
 }
@@ -263,22 +269,28 @@ func getTemplate(ctx context.Context, env *job.Env, a templateArgs) (value.Value
 	return getArgs{Path: a.Path, MakeDirs: a.MakeDirs}.save(ctx, env, content, a.Dest)
 }
 
-// eachServed calls do for each file below a salt:// folder, with its path from the folder's parent,
-// and returns what do did.
-func eachServed(ctx context.Context, env *job.Env, url string, filter source.Filter, do func(content *source.Content, path string) (value.Value, error)) (value.Value, error) {
+// eachServed calls do for each file below a salt:// folder, with its URL and its path from the folder's
+// parent, and returns what do did. If empty folders are wanted, they have no content.
+func eachServed(ctx context.Context, env *job.Env, url string, filter source.Filter, empty bool, do func(content *source.Content, url, path string) (value.Value, error)) (value.Value, error) {
 	saltenv, folder, _ := job.ParseURL(url, env.DefaultSaltenv())
 	folder = strings.TrimRight(folder, "/")
 	entries, err := listArgs{Saltenv: saltenv, Prefix: folder + "/"}.entries(ctx, env)
-	results := value.ListOf()
+	results, filled := value.ListOf(), map[string]bool{}
 	for _, entry := range entries {
-		if entry.Dir || !filepath.IsLocal(entry.Path) || !filter.Takes(entry.Path) {
+		filled[filepath.Dir(entry.Path)] = true
+	}
+	for _, entry := range entries {
+		if entry.Dir && (!empty || filled[entry.Path]) || !filepath.IsLocal(entry.Path) || !entry.Dir && !filter.Takes(entry.Path) {
 			continue
 		}
-		content, err := source.Trusted(ctx, env, "salt://"+entry.Path+"?saltenv="+saltenv)
-		if err != nil {
-			return nil, err
+		var content *source.Content
+		url := "salt://" + entry.Path + "?saltenv=" + saltenv
+		if !entry.Dir {
+			if content, err = source.Trusted(ctx, env, url); err != nil {
+				return nil, err
+			}
 		}
-		result, err := do(content, entry.Path[strings.LastIndexByte(folder, '/')+1:])
+		result, err := do(content, url, entry.Path[strings.LastIndexByte(folder, '/')+1:])
 		if err != nil {
 			return nil, err
 		}
@@ -288,14 +300,20 @@ func eachServed(ctx context.Context, env *job.Env, url string, filter source.Fil
 }
 
 type folderArgs struct {
-	Path    string           `arg:"path,required" doc:"The folder's URL."`
-	Saltenv string           `arg:"saltenv" doc:"The environment."`
-	_       args.Unsupported `arg:"include_empty"`
+	Path    string `arg:"path,required" doc:"The folder's URL."`
+	Saltenv string `arg:"saltenv" doc:"The environment."`
+	Empty   bool   `arg:"include_empty" doc:"Also make the empty folders."`
 	source.Filter
 }
 
 func cacheDir(ctx context.Context, env *job.Env, a folderArgs) (value.Value, error) {
-	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), a.Path, a.Filter, func(content *source.Content, _ string) (value.Value, error) { return content.Local(ctx) })
+	env = source.WithSaltenv(env, a.Saltenv)
+	return eachServed(ctx, env, a.Path, a.Filter, a.Empty, func(content *source.Content, url, _ string) (value.Value, error) {
+		if content == nil {
+			return source.CachePath(env, url), os.MkdirAll(source.CachePath(env, url), 0o700)
+		}
+		return content.Local(ctx)
+	})
 }
 
 func cacheMaster(ctx context.Context, env *job.Env, a listArgs) (value.Value, error) {
@@ -307,7 +325,10 @@ func getDir(ctx context.Context, env *job.Env, a getArgs) (value.Value, error) {
 	if err != nil || dest == "" {
 		return nil, cmp.Or(err, errors.New("argument 'dest' is required"))
 	}
-	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), url, source.Filter{}, func(content *source.Content, path string) (value.Value, error) {
+	return eachServed(ctx, source.WithSaltenv(env, a.Saltenv), url, source.Filter{}, true, func(content *source.Content, _, path string) (value.Value, error) {
+		if content == nil {
+			return filepath.Join(dest, path), files.MkdirAll(env, filepath.Join(dest, path), files.Perms{})
+		}
 		return getArgs{Path: path, MakeDirs: true}.save(ctx, env, content, filepath.Join(dest, path))
 	})
 }

@@ -21,9 +21,11 @@ func Functions() []job.Function {
 type sendArgs struct {
 	Tag        string           `arg:"tag,required" doc:"The event's tag."`
 	Data       *value.Dict      `arg:"data" doc:"Its data; further keywords are added to it."`
-	_          args.Unsupported `arg:"preload|with_env|with_env_opts"`
+	_          args.Unsupported `arg:"preload"`
+	WithEnv    value.Value      `arg:"with_env" doc:"True to add the environment variables, or a list of the ones to add."`
 	WithGrains value.Value      `arg:"with_grains" doc:"True to add the grains, or a list of the ones to add."`
 	WithPillar value.Value      `arg:"with_pillar" doc:"True to add the pillar, or a list of the keys to add."`
+	WithEnvs   bool             `arg:"with_env_opts" doc:"Add the configured saltenv and pillarenv."`
 	More       *value.Dict      `arg:",extra"`
 }
 
@@ -32,6 +34,14 @@ func send(ctx context.Context, env *job.Env, a sendArgs) (value.Value, error) {
 		return nil, errors.New("event.send has no dry run; put a key named 'test' in data")
 	}
 	data := &value.Dict{}
+	if value.Truth(a.WithEnv) {
+		variables, err := env.Call(ctx, "environ.items", args.Call{})
+		if err != nil {
+			return nil, err
+		}
+		all, _ := variables.(*value.Dict)
+		data.Set("environ", some(all, a.WithEnv))
+	}
 	if value.Truth(a.WithGrains) {
 		data.Set("grains", some(env.Grains, a.WithGrains))
 	}
@@ -41,6 +51,9 @@ func send(ctx context.Context, env *job.Env, a sendArgs) (value.Value, error) {
 			return nil, err
 		}
 		data.Set("pillar", some(pillar, a.WithPillar))
+	}
+	if a.WithEnvs {
+		data.Update(value.DictOf("saltenv", env.Config.Get("saltenv"), "pillarenv", env.Config.Get("pillarenv")))
 	}
 	data.Update(a.More)
 	data.Update(a.Data)

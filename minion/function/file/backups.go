@@ -12,8 +12,9 @@ import (
 
 func backups() []job.Function {
 	deleting := action("file.delete_backup", "Delete one of a file's backups.", deleteBackup)
+	listing := job.Query("file.list_backups", "List a file's backups, newest first.", listBackups)
 	return []job.Function{
-		job.Query("file.list_backups", "List a file's backups, newest first.", listBackups),
+		listing, listing.Alias("file.list_backup"),
 		action("file.restore_backup", "Restore one of a file's backups, after backing the file up.", restoreBackup),
 		deleting, deleting.Alias("file.remove_backup"),
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +27,9 @@ func editing() []job.Function {
 		action("file.prepend", "Add lines to the start of a file.", adding((*textedit.File).Prepend, "Prepended")),
 		action("file.replace", "Replace what a regular expression matches, and return the diff.", replace),
 		action("file.line", "Insert, replace or delete a line, and return the diff.", line),
-		action("file.blockreplace", "Replace the text between two marker lines, and return the diff.", blockreplace),
+		action("file.blockreplace", "Replace the text between two marker lines, and return the diff.", blockreplace).
+			Ordered("path", "marker_start", "marker_end", "content", "append_if_not_found", "prepend_if_not_found", "backup", "dry_run", "show_changes",
+				"append_newline", "insert_before_match", "insert_after_match"),
 		action("file.comment", "Comment out the lines that match.", commenting(true)).Ordered("path", "regex", "char", "backup"),
 		action("file.uncomment", "Uncomment the lines that match.", commenting(false)).Ordered("path", "regex", "char", "backup"),
 		action("file.comment_line", "Comment out the lines that match, or with cmnt=False uncomment them.", commenting(true)).Ordered("path", "regex", "char", "cmnt", "backup"),
@@ -37,6 +38,7 @@ func editing() []job.Function {
 		query("file.contains_regex", "Return whether a regular expression matches in any line of a file.", containsRegex),
 		query("file.contains_glob", "Return whether a glob matches a file's whole text.", containsGlob),
 		action("file.sed", "Substitute in a file with the sed command, and return what cmd.run_all does.", sed),
+		job.Define("file.sed_contains", "Return whether a pattern in sed's syntax matches in a file.", sedContains),
 		job.Define("file.grep", "Run grep on a file or a glob, and return what cmd.run_all does.", grep),
 	}
 }
@@ -207,8 +209,8 @@ type grepArgs struct {
 }
 
 func grep(ctx context.Context, env *job.Env, a grepArgs) (value.Value, error) {
-	paths, _ := filepath.Glob(a.expanded(ctx, env))
-	if paths == nil {
+	paths := glob.Paths(a.expanded(ctx, env))
+	if len(paths) == 0 {
 		paths = []string{a.Path}
 	}
 	words := slices.Concat([]string{"grep"}, strings.Fields(strings.Join(a.Options, " ")), []string{"--", a.Pattern}, paths)
@@ -217,14 +219,14 @@ func grep(ctx context.Context, env *job.Env, a grepArgs) (value.Value, error) {
 
 type sedArgs struct {
 	pathArgs
-	Before  string           `arg:"before,required" doc:"The pattern, in sed's syntax."`
-	After   string           `arg:"after,required" doc:"The replacement."`
-	Limit   string           `arg:"limit" doc:"A pattern for the only lines to change."`
-	Backup  string           `arg:"backup" default:".bak" doc:"The suffix of a copy of the old file."`
-	Options string           `arg:"options" default:"-r -e" doc:"Options of sed."`
-	Flags   string           `arg:"flags" default:"g" doc:"Flags of the substitution."`
-	_       args.Unsupported `arg:"escape_all"`
-	Negate  bool             `arg:"negate_match" doc:"Change the lines that limit does not match."`
+	Before  string `arg:"before,required" doc:"The pattern, in sed's syntax."`
+	After   string `arg:"after,required" doc:"The replacement."`
+	Limit   string `arg:"limit" doc:"A pattern for the only lines to change."`
+	Backup  string `arg:"backup" default:".bak" doc:"The suffix of a copy of the old file."`
+	Options string `arg:"options" default:"-r -e" doc:"Options of sed."`
+	Flags   string `arg:"flags" default:"g" doc:"Flags of the substitution."`
+	Literal bool   `arg:"escape_all" doc:"Take the patterns and the replacement as plain text."`
+	Negate  bool   `arg:"negate_match" doc:"Change the lines that limit does not match."`
 }
 
 func sed(ctx context.Context, env *job.Env, path string, a sedArgs) (value.Value, error) {
@@ -232,7 +234,7 @@ func sed(ctx context.Context, env *job.Env, path string, a sedArgs) (value.Value
 	if err != nil || !files.Exists(path) {
 		return false, err
 	}
-	escape := strings.NewReplacer("/", `\/`).Replace
+	escape := func(text string) string { return escapeForSed(text, a.Literal) }
 	script := "s/" + escape(a.Before) + "/" + escape(a.After) + "/" + a.Flags
 	if a.Negate {
 		script = "!" + script
@@ -244,4 +246,30 @@ func sed(ctx context.Context, env *job.Env, path string, a sedArgs) (value.Value
 		a.Backup = ""
 	}
 	return runAll(ctx, env, slices.Concat([]string{"sed", "-i" + a.Backup}, options, []string{script, path}))
+}
+
+func escapeForSed(text string, literal bool) string {
+	special := "/"
+	if literal {
+		special += "^.[$()|*+?{"
+	}
+	for _, char := range special {
+		text = strings.ReplaceAll(text, string(char), `\`+string(char))
+	}
+	return text
+}
+
+func sedContains(ctx context.Context, env *job.Env, a struct {
+	containsArgs
+	Limit string `arg:"limit" doc:"A pattern for the only lines to look in."`
+	Flags string `arg:"flags" default:"g" doc:"Flags of the match, such as I."`
+}) (value.Value, error) {
+	path, script := a.expanded(ctx, env), "s/"+escapeForSed(a.Text, false)+"/$/p"+a.Flags
+	if !files.Exists(path) {
+		return false, nil
+	} else if a.Limit != "" {
+		script = "/" + escapeForSed(a.Limit, false) + "/ " + script
+	}
+	matching, err := process.Output(ctx, env, "sed", "-nre", script, "--", path)
+	return matching != "", err
 }

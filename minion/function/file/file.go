@@ -15,7 +15,7 @@ import (
 
 // Functions returns the file family.
 func Functions() []job.Function {
-	return slices.Concat(inspecting(), naming(), changing(), editing(), raw(), backups(), attributes())
+	return slices.Concat(inspecting(), naming(), changing(), editing(), raw(), backups(), attributes(), nodes())
 }
 
 type pathArgs struct {

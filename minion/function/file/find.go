@@ -23,6 +23,7 @@ import (
 
 type findArgs struct {
 	Path     string `arg:"path,required" doc:"The folder, or a glob for several."`
+	Action   string `arg:"action" doc:"print, or delete for the same as delete=f."`
 	Name     string `arg:"name,keyword" doc:"A glob for the name."`
 	IName    string `arg:"iname,keyword" doc:"A glob for the name, in either case."`
 	Regex    string `arg:"regex,keyword" doc:"A regular expression for the start of the name."`
@@ -43,13 +44,17 @@ type findArgs struct {
 type test func(path string, info files.Info) bool
 
 func find(ctx context.Context, env *job.Env, a findArgs) (value.Value, error) {
+	if a.Action == "delete" {
+		a.Delete = cmp.Or(a.Delete, "f")
+	} else if a.Action != "" && a.Action != "print" {
+		return nil, fmt.Errorf("'%s' is neither print nor delete", a.Action)
+	}
 	tests, err := a.tests(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	roots, _ := filepath.Glob(accounts.Of(env).ExpandHome(ctx, a.Path))
 	var found []string
-	for _, root := range roots {
+	for _, root := range glob.Paths(accounts.Of(env).ExpandHome(ctx, a.Path)) {
 		found = append(found, a.walk(ctx, root, tests)...)
 	}
 	slices.Sort(found)

@@ -15,9 +15,11 @@ import (
 	"natron/internal/args"
 	"natron/internal/diff"
 	"natron/internal/digest"
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
+	"natron/internal/system/process"
 	"natron/internal/value"
 	"natron/state/source"
 )
@@ -31,7 +33,7 @@ func inspecting() []job.Function {
 		predicate("file.is_fifo", "Return whether a path is a named pipe.", ofKind(unix.S_IFIFO)),
 		predicate("file.is_chrdev", "Return whether a path is a character device.", ofKind(unix.S_IFCHR)),
 		predicate("file.is_blkdev", "Return whether a path is a block device.", ofKind(unix.S_IFBLK)),
-		predicate("file.path_exists_glob", "Return whether a glob matches any path.", func(pattern string) bool { found, _ := filepath.Glob(pattern); return found != nil }),
+		predicate("file.path_exists_glob", "Return whether a glob matches any path.", func(pattern string) bool { return len(glob.Paths(pattern)) > 0 }),
 		job.Query("file.stats", "Return a path's type, size, owner, mode and times.", func(ctx context.Context, env *job.Env, a statsArgs) (value.Value, error) { return a.stats(ctx, env) }),
 		statField("user", "Return the user that owns a path."), statField("uid", "Return the number of the user that owns a path."),
 		statField("group", "Return the group that owns a path."), statField("gid", "Return the number of the group that owns a path."),
@@ -41,15 +43,15 @@ func inspecting() []job.Function {
 		query("file.access", "Return whether the minion may find, read, write or run a path.", access),
 		query("file.read", "Return a file's content.", read),
 		query("file.readdir", "List the names in a folder.", readdir),
-		query("file.readlink", "Return what a link leads to.", readlink),
+		job.Query("file.readlink", "Return what a link leads to.", readlink),
 		query("file.get_hash", "Return a file's checksum.", getHash),
 		query("file.get_sum", "Return a file's checksum.", getHash),
 		query("file.check_hash", "Return whether a file has a checksum.", checkHash),
 		query("file.diskusage", "Return the bytes of all the files below a path.", diskusage),
 
 		job.Query("file.get_diff", "Return the diff of two files, each a path or a URL.", getDiff),
-		job.Query("file.get_source_sum", "Return the checksum that a source_hash gives.", getSourceSum),
-		query("file.extract_hash", "Return the checksum that a file of checksums has for a name, or None.", extractHash),
+		job.Query("file.get_source_sum", "Return the checksum that a source_hash gives.", getSourceSum).Ordered("file_name", "source", "source_hash", "source_hash_name", "saltenv", "verify_ssl"),
+		job.Query("file.extract_hash", "Return the checksum that a file of checksums has for a name, or None.", extractHash),
 		query("file.get_devmm", "Return a device's major and minor numbers.", deviceNumbers),
 		job.Query("file.apply_template_on_contents", "Render text as a template.", applyTemplate),
 		job.Define("file.find", "List the paths below a folder that meet some tests.", find),
@@ -170,11 +172,13 @@ type readlinkArgs struct {
 	Canonicalize bool `arg:"canonicalize" doc:"Follow every link, to an absolute path."`
 }
 
-func readlink(path string, a readlinkArgs) (value.Value, error) {
+func readlink(ctx context.Context, env *job.Env, a readlinkArgs) (value.Value, error) {
+	path := a.expanded(ctx, env)
 	if !files.IsLink(path) {
 		return nil, fmt.Errorf("A valid link was not specified: %s", path)
 	} else if a.Canonicalize {
-		return filepath.EvalSymlinks(path)
+		resolved, err := process.Output(ctx, env, "realpath", "--canonicalize-missing", "--", path)
+		return strings.TrimSuffix(resolved, "\n"), err
 	}
 	return os.Readlink(path)
 }
@@ -262,14 +266,14 @@ func getSourceSum(ctx context.Context, env *job.Env, a sumArgs) (value.Value, er
 	return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex), err
 }
 
-func extractHash(path string, a struct {
-	pathArgs
+func extractHash(_ context.Context, _ *job.Env, a struct {
+	Path     string       `arg:"hash_fn|path,required" doc:"The file of checksums."`
 	_        args.Ignored `arg:"hash_type"`
 	FileName string       `arg:"file_name" doc:"The destination's name."`
 	Source   string       `arg:"source" doc:"The source's URL."`
 	HashName string       `arg:"source_hash_name" doc:"The name to look for first."`
 }) (value.Value, error) {
-	listing, err := files.ReadText(path)
+	listing, err := files.ReadText(a.Path)
 	if sum, found := source.ExtractHash(listing, a.HashName, filepath.Base(a.FileName), filepath.Base(a.Source)); found {
 		return value.DictOf("hash_type", sum.Type, "hsum", sum.Hex), nil
 	}

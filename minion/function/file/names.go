@@ -24,8 +24,8 @@ func naming() []job.Function {
 		job.Query("file.join", "Join the parts of a path.", join),
 		job.Query("file.user_to_uid", "Return a user's number, or empty text.", numberOf((*accounts.Directory).UID, os.Geteuid)),
 		job.Query("file.group_to_gid", "Return a group's number, or empty text.", numberOf((*accounts.Directory).GID, nil)),
-		job.Query("file.uid_to_user", "Return the name of a user.", nameOf((*accounts.Directory).UserName)),
-		job.Query("file.gid_to_group", "Return the name of a group.", nameOf((*accounts.Directory).GroupName)),
+		job.Query("file.uid_to_user", "Return the name of a user.", userName),
+		job.Query("file.gid_to_group", "Return the name of a group.", groupName),
 	}
 }
 
@@ -73,10 +73,6 @@ func numberOf(find func(*accounts.Directory, context.Context, string) (int, erro
 	}
 }
 
-type idArgs struct {
-	ID int `arg:"uid|gid,required" doc:"The account's number."`
-}
-
 type namer func(*accounts.Directory, context.Context, int) string
 
 // of returns an account's name, or its number, as a number, if it has none.
@@ -87,8 +83,18 @@ func (name namer) of(ctx context.Context, env *job.Env, id int) value.Value {
 	return id
 }
 
-func nameOf(name namer) func(context.Context, *job.Env, idArgs) (value.Value, error) {
-	return func(ctx context.Context, env *job.Env, a idArgs) (value.Value, error) {
-		return name.of(ctx, env, a.ID), nil
+func groupName(ctx context.Context, env *job.Env, a struct {
+	Key string `arg:"gid,required" doc:"The group's number or name."`
+}) (value.Value, error) {
+	id, err := accounts.Of(env).GID(ctx, a.Key)
+	if errors.Is(err, accounts.ErrUnknown) {
+		return "", nil
 	}
+	return namer((*accounts.Directory).GroupName).of(ctx, env, id), err
+}
+
+func userName(ctx context.Context, env *job.Env, a struct {
+	ID int `arg:"uid,required" doc:"The user's number."`
+}) (value.Value, error) {
+	return namer((*accounts.Directory).UserName).of(ctx, env, a.ID), nil
 }

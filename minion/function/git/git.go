@@ -14,7 +14,7 @@ import (
 
 // Functions returns the git family.
 func Functions() []job.Function {
-	return slices.Concat(inspecting(), configuring(), changing(), reaching())
+	return slices.Concat(inspecting(), configuring(), changing(), reaching(), worktrees())
 }
 
 type repoArgs struct {

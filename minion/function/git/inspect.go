@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,6 +26,7 @@ func inspecting() []job.Function {
 		job.Query("git.describe", "Describe a commit by the nearest tag.", running(output, describe)).Ordered("cwd", "rev", "user"),
 		job.Query("git.is_worktree", "Return whether a checkout is a further one of another repository.", in(isWorktree)).Ordered("cwd", "user"),
 		job.Define("git.merge_base", "Return the best common ancestor of some commits.", in(mergeBase)),
+		job.Define("git.merge_tree", "Return what merging two commits would do.", in(mergeTree)).Ordered("cwd", "ref1", "ref2", "base", "user"),
 		job.Define("git.diff", "Return the differences between commits, the index and the checkout.", in(diff)).Ordered("cwd", "item1", "item2", "opts", "git_opts", "user"),
 	}
 }
@@ -113,6 +115,20 @@ func mergeBase(ctx context.Context, repo gitclient.Repo, a struct {
 	}
 	first, _, _ := strings.Cut(result.Stdout, "\n")
 	return first, err
+}
+
+func mergeTree(ctx context.Context, repo gitclient.Repo, a struct {
+	repoArgs
+	Ours   string `arg:"ref1,required" doc:"One commit."`
+	Theirs string `arg:"ref2,required" doc:"The other."`
+	Base   string `arg:"base" doc:"Their common ancestor; the best one by default."`
+}) (_ value.Value, err error) {
+	if a.Base == "" {
+		if a.Base, err = repo.Run(ctx, "merge-base", "--", a.Ours, a.Theirs); err != nil {
+			return nil, fmt.Errorf("Unable to determine merge base for %s and %s: %w", a.Ours, a.Theirs, err)
+		}
+	}
+	return repo.Run(ctx, "merge-tree", a.Base, a.Ours, a.Theirs)
 }
 
 func diff(ctx context.Context, repo gitclient.Repo, a struct {

@@ -4,6 +4,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"natron/internal/job"
@@ -19,9 +20,7 @@ func Functions() []job.Function {
 		job.Query("hosts.get_alias", "Returns an address's names.", readHosts(func(t hosts.Table, a addressArgs) value.Value {
 			return value.ListFrom(t.Entry(a.Address).Names)
 		})),
-		job.Query("hosts.has_pair", "Reports whether an address has a name.", readHosts(func(t hosts.Table, a pairArgs) value.Value {
-			return t.Has(a.Address, a.Name)
-		})),
+		job.Query("hosts.has_pair", "Reports whether an address has a name.", readHosts(hasPair)),
 		editHosts("add_host", "Gives an address another name.", func(t hosts.Table, a pairArgs) error { return t.Add(a.Address, a.Name) }),
 		editHosts("rm_host", "Takes a name from an address.", func(t hosts.Table, a pairArgs) error { return t.Remove(a.Address, a.Name) }),
 		editHosts("set_host", "Sets all the names of an address.", func(t hosts.Table, a pairArgs) error {
@@ -83,6 +82,13 @@ func listHosts(table hosts.Table, _ job.NoArgs) value.Value {
 		}
 	}
 	return all
+}
+
+func hasPair(table hosts.Table, a struct {
+	addressArgs
+	Names []string `arg:"alias,required" doc:"The host name, or a list that it must have all of."`
+}) value.Value {
+	return !slices.ContainsFunc(a.Names, func(name string) bool { return !table.Has(a.Address, name) })
 }
 
 func addressOf(table hosts.Table, a struct {

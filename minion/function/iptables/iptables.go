@@ -18,19 +18,22 @@ import (
 // Functions returns the iptables family.
 func Functions() []job.Function {
 	return job.Where(program.Installed("iptables"),
-		job.Query("iptables.check", "Reports whether a chain has a rule.", check),
-		job.Query("iptables.check_chain", "Reports whether a chain exists.", checkChain),
-		job.Query("iptables.get_policy", "Returns a chain's policy.", getPolicy),
+		job.Query("iptables.check", "Reports whether a chain has a rule.", check).Ordered("table", "chain", "rule", "family"),
+		job.Query("iptables.check_chain", "Reports whether a chain exists.", checkChain).Ordered("table", "chain", "family"),
+		job.Query("iptables.get_policy", "Returns a chain's policy.", getPolicy).Ordered("table", "chain", "family"),
+		job.Query("iptables.get_rules", "Describes the chains and rules of every table.", getRules),
+		job.Query("iptables.get_saved_rules", "Describes the chains and rules that are saved for the next boot.", getSavedRules),
+		job.Query("iptables.get_saved_policy", "Returns a chain's saved policy.", getSavedPolicy),
 		job.Query("iptables.version", "Returns the version of iptables.", version),
-		job.Query("iptables.build_rule", "Returns the options of a rule, or its whole command line, from keywords as the states take them.", build),
-		job.Define("iptables.append", "Adds a rule at the end of a chain, or returns False if it is there.", add),
-		job.Define("iptables.insert", "Adds a rule at a position, or returns False if it is there.", insert),
-		job.Define("iptables.delete", "Deletes a rule, or the one at a position.", remove),
-		job.Define("iptables.set_policy", "Sets a chain's policy.", change("-P", "")),
-		job.Define("iptables.new_chain", "Creates a chain.", change("-N", true)),
-		job.Define("iptables.delete_chain", "Deletes an empty chain.", change("-X", true)),
-		job.Define("iptables.flush", "Deletes every rule of a chain or a table.", change("-F", "")),
-		job.Define("iptables.save", "Saves the rules for the next boot.", save),
+		job.Query("iptables.build_rule", "Returns the options of a rule, or its whole command line, from keywords as the states take them.", build).Ordered("table", "chain", "command", "position", "full", "family"),
+		job.Define("iptables.append", "Adds a rule at the end of a chain, or returns False if it is there.", add).Ordered("table", "chain", "rule", "family"),
+		job.Define("iptables.insert", "Adds a rule at a position, or returns False if it is there.", insert).Ordered("table", "chain", "position", "rule", "family"),
+		job.Define("iptables.delete", "Deletes a rule, or the one at a position.", remove).Ordered("table", "chain", "position", "rule", "family"),
+		job.Define("iptables.set_policy", "Sets a chain's policy.", change("-P", "")).Ordered("table", "chain", "policy", "family"),
+		job.Define("iptables.new_chain", "Creates a chain.", change("-N", true)).Ordered("table", "chain", "family"),
+		job.Define("iptables.delete_chain", "Deletes an empty chain.", change("-X", true)).Ordered("table", "chain", "family"),
+		job.Define("iptables.flush", "Deletes every rule of a chain or a table.", change("-F", "")).Ordered("table", "chain", "family"),
+		job.Define("iptables.save", "Saves the rules for the next boot.", save).Ordered("filename", "family"),
 	)
 }
 
@@ -109,10 +112,8 @@ func remove(ctx context.Context, env *job.Env, a positionArgs) (value.Value, err
 	return "", ruleArgs{a.Table, a.Chain, cmp.Or(a.Rule, strconv.Itoa(a.Position))}.run(ctx, env, "-D")
 }
 
-func version(ctx context.Context, env *job.Env, a struct {
-	Family string `arg:"family" default:"ipv4" doc:"ipv4 or ipv6."`
-}) (value.Value, error) {
-	line, err := iptables.Table{Table: "filter", Family: a.Family}.Tool(env).Read(ctx, "--version")
+func version(ctx context.Context, env *job.Env, a familyArgs) (value.Value, error) {
+	line, err := a.table().Tool(env).Read(ctx, "--version")
 	return append(strings.Fields(line), "", "")[1], err
 }
 
@@ -139,5 +140,6 @@ type saveArgs struct {
 }
 
 func save(ctx context.Context, env *job.Env, a saveArgs) (value.Value, error) {
-	return true, a.Save(ctx, env, cmp.Or(a.Path, a.SavedPath(env)))
+	path := cmp.Or(a.Path, a.SavedPath(env))
+	return `Wrote 1 lines to "` + path + `"`, a.Save(ctx, env, path)
 }

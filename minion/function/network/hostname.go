@@ -23,6 +23,10 @@ func fqdn(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
 	return grains.FQDN(name), err
 }
 
+func reverseNames(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
+	return value.DictOf("fqdns", grains.ReverseNames()), nil
+}
+
 func rename(_ context.Context, env *job.Env, a struct {
 	Name string `arg:"hostname,required" doc:"The new name."`
 }) (value.Value, error) {

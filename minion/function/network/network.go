@@ -38,6 +38,11 @@ func Functions() []job.Function {
 		job.Query("network.netstat", "Describes the TCP and UDP sockets.", sockets),
 		job.Query("network.active_tcp", "Returns both ends of each TCP connection.", connections),
 		job.Define("network.ping", "Pings a host four times.", ping),
+		job.Define("network.traceroute", "Runs traceroute, and describes each hop.", traceroute),
+		job.Define("network.dig", "Returns what dig prints for a name.", dig),
+		job.Define("network.wol", "Sends a wake-on-LAN packet.", wake),
+		job.Query("network.ifacestartswith", "Returns the interfaces whose IPv4 address starts with some text.", interfacesStartingWith),
+		job.Query("network.fqdns", "Returns the names that the machine's addresses resolve to.", reverseNames),
 		job.Define("network.connect", "Says whether a TCP port accepts connections.", connect),
 	}
 }

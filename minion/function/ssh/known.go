@@ -13,11 +13,11 @@ import (
 
 func knownHostFunctions() []job.Function {
 	return []job.Function{
-		job.Query("ssh.get_known_host_entries", "Returns a host's entries in known_hosts.", withHost(knownEntries)).Ordered("user", "hostname", "config", "port"),
-		job.Query("ssh.check_known_host", "Returns add, update or exists for a host's key.", checkKnownHost).Ordered("user", "hostname", "key", "fingerprint", "config", "port"),
-		job.Define("ssh.set_known_host", "Adds a host's key to known_hosts.", setKnownHost).Ordered("user", "hostname", "fingerprint", "key", "port", "enc", "config"),
+		job.Query("ssh.get_known_host_entries", "Returns a host's entries in known_hosts.", withHost(knownEntries)).Ordered("user", "hostname", "config", "port", "fingerprint_hash_type"),
+		job.Query("ssh.check_known_host", "Returns add, update or exists for a host's key.", checkKnownHost).Ordered("user", "hostname", "key", "fingerprint", "config", "port", "fingerprint_hash_type"),
+		job.Define("ssh.set_known_host", "Adds a host's key to known_hosts.", setKnownHost).Ordered("user", "hostname", "fingerprint", "key", "port", "enc", "config", "hash_known_hosts", "timeout", "fingerprint_hash_type"),
 		job.Define("ssh.rm_known_host", "Removes a host from known_hosts.", withHost(removeKnownHost)).Ordered("user", "hostname", "config", "port"),
-		job.Define("ssh.recv_known_host_entries", "Asks a host for its keys.", receiveEntries).Ordered("hostname", "enc", "port", "hash_known_hosts", "timeout"),
+		job.Define("ssh.recv_known_host_entries", "Asks a host for its keys.", receiveEntries).Ordered("hostname", "enc", "port", "hash_known_hosts", "timeout", "fingerprint_hash_type"),
 		job.Define("ssh.hash_known_hosts", "Hashes every name in known_hosts.", hashKnownHosts),
 	}
 }

@@ -4,9 +4,13 @@ package ssh
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	cryptossh "golang.org/x/crypto/ssh"
 
 	"natron/internal/args"
 	"natron/internal/job"
@@ -29,23 +33,44 @@ func Functions() []job.Function {
 		job.Define("ssh.rm_auth_key_from_file", "Removes the authorized keys that a file has.", withKeyFile(revoke)),
 		job.Query("ssh.host_keys", "Returns the machine's host keys.", hostKeys),
 		job.Query("ssh.user_keys", "Returns users' own keys.", userKeys),
+		job.Query("ssh.key_is_encrypted", "Reports whether a private key needs a passphrase.", isEncrypted),
 	)
 }
 
-func authKeys(ctx context.Context, env *job.Env, a struct {
-	User     string `arg:"user,required" doc:"The user."`
-	Config   string `arg:"config" default:".ssh/authorized_keys" doc:"The file, from the user's home."`
-	HashType string `arg:"fingerprint_hash_type" doc:"md5 or sha256."`
-}) (value.Value, error) {
-	file, err := sshkeys.Open(ctx, env, a.User, a.Config)
-	if err != nil {
-		return nil, err
+type authArgs struct {
+	Users    value.Value `arg:"user" doc:"The user, or a list for the keys by user; every user by default."`
+	Config   string      `arg:"config" default:".ssh/authorized_keys" doc:"The file, from the user's home."`
+	HashType string      `arg:"fingerprint_hash_type" doc:"md5 or sha256."`
+}
+
+func authKeys(ctx context.Context, env *job.Env, a authArgs) (_ value.Value, err error) {
+	if !value.Truth(a.Users) {
+		if a.Users, err = env.Call(ctx, "user.list_users", args.Call{}); err != nil {
+			return nil, err
+		}
 	}
+	_, several := value.Items(a.Users)
+	byUser := &value.Dict{}
+	for _, user := range value.Strings(a.Users) {
+		file, err := sshkeys.Open(ctx, env, user, a.Config)
+		switch {
+		case err != nil:
+			return nil, err
+		case !several:
+			return a.describe(file), nil
+		case !file.Missing:
+			byUser.Set(user, a.describe(file))
+		}
+	}
+	return byUser, nil
+}
+
+func (a authArgs) describe(file *sshkeys.File) *value.Dict {
 	keys := value.NewDict(0)
 	for _, key := range file.Keys() {
 		keys.Set(key.Blob, value.DictOf("enc", key.Type, "comment", key.Comment, "options", value.ListFrom(key.OptionList()), "fingerprint", key.Fingerprint(a.HashType)))
 	}
-	return keys, nil
+	return keys
 }
 
 type keyArgs struct {
@@ -117,7 +142,6 @@ func withKeyFile(use func(*sshkeys.File, []sshkeys.Key) (value.Value, error)) fu
 }
 
 func setAuthKey(ctx context.Context, env *job.Env, a keyArgs) (value.Value, error) {
-
 	file, err := sshkeys.Open(ctx, env, a.User, a.Config)
 	if err != nil {
 		return nil, err
@@ -196,4 +220,18 @@ func userKeys(ctx context.Context, env *job.Env, a userKeyArgs) (_ value.Value, 
 		}
 	}
 	return all, err
+}
+
+func isEncrypted(_ context.Context, _ *job.Env, a struct {
+	Path string `arg:"key,required" doc:"The key's file."`
+}) (value.Value, error) {
+	text, err := files.ReadText(a.Path)
+	if err != nil {
+		return nil, err
+	} else if !strings.Contains(text, "PRIVATE KEY-----") {
+		return nil, fmt.Errorf("%s is not a private key", a.Path)
+	}
+	_, err = cryptossh.ParseRawPrivateKey([]byte(text))
+	_, locked := errors.AsType[*cryptossh.PassphraseMissingError](err)
+	return locked || strings.Contains(text, "BEGIN ENCRYPTED"), nil
 }

@@ -70,14 +70,16 @@ func readCounters(file string) (counters, error) {
 	return parseCounters(string(text)), err
 }
 
-func (all counters) first(name string) int {
+func (all counters) find(name string) counter {
 	for _, c := range all {
 		if c.name == name {
-			return c.at(0)
+			return c
 		}
 	}
-	return 0
+	return counter{}
 }
+
+func (all counters) first(name string) int { return all.find(name).at(0) }
 
 // sum adds up the lines that are chosen, and reports whether there were any.
 func (all counters) sum(chosen func(name string) bool) (total counter, found bool) {

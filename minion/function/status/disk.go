@@ -3,11 +3,15 @@ package status
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/mounts"
 	"natron/internal/system/process"
@@ -39,7 +43,7 @@ func diskFunctions() []job.Function {
 		job.Query("ps.disk_partition_usage", "Describes what is mounted, with its bytes.", func(_ context.Context, _ *job.Env, a partitionArgs) (value.Value, error) {
 			return a.list(true)
 		}),
-		job.Query("status.diskusage", "Returns the bytes on the file systems of some paths.", diskUsage),
+		job.Query("status.diskusage", "Returns the bytes on the file systems of some paths or kinds.", diskUsage),
 	}
 }
 
@@ -87,9 +91,7 @@ func blockDevices(ctx context.Context, env *job.Env, a struct {
 	return mounts.Tags(ctx, env, cmp.Or(a.Device, a.Tag))
 }
 
-func deviceType(ctx context.Context, env *job.Env, a struct {
-	Device string `arg:"device,required" doc:"The device."`
-}) (value.Value, error) {
+func deviceType(ctx context.Context, env *job.Env, a deviceArgs) (value.Value, error) {
 	devices, err := mounts.Tags(ctx, env, a.Device)
 	return devices.Dict(a.Device).Text("TYPE"), err
 }
@@ -136,23 +138,21 @@ func (a partitionArgs) list(withSpace bool) (value.Value, error) {
 	return partitions, err
 }
 
-func diskUsage(ctx context.Context, env *job.Env, a struct {
-	Paths []value.Value `arg:",rest" doc:"The paths; every mount point by default."`
+func diskUsage(_ context.Context, _ *job.Env, a struct {
+	Choices []string `arg:",rest" doc:"Paths, or patterns for kinds of file system; every mount point by default."`
 }) (value.Value, error) {
-	if len(a.Paths) == 0 {
-		all, err := df(ctx, env, "", "size", "used", "available", "capacity")
-		if err != nil {
-			return nil, err
+	entries, err := mounts.Read("")
+	paths := slices.DeleteFunc(slices.Clone(a.Choices), func(choice string) bool { return !strings.HasPrefix(choice, "/") })
+	for _, entry := range entries {
+		if len(a.Choices) == 0 || slices.ContainsFunc(a.Choices, func(kind string) bool { return glob.Match(kind, entry.Type) }) {
+			paths = append(paths, entry.Point)
 		}
-		a.Paths = all.Keys()
 	}
-	usage := value.NewDict(len(a.Paths))
-	for _, path := range a.Paths {
-		figures, err := space(value.Str(path))
-		if err != nil {
-			return nil, err
+	usage := value.NewDict(len(paths))
+	for _, path := range paths {
+		if figures, err := space(path); !errors.Is(err, fs.ErrNotExist) { // an unreadable one has None
+			usage.Set(path, value.DictOf("available", figures.Get("free"), "total", figures.Get("total")))
 		}
-		usage.Set(value.Str(path), value.DictOf("available", figures.Get("free"), "total", figures.Get("total")))
 	}
-	return usage, nil
+	return usage, err
 }

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"natron/internal/job"
 	"natron/internal/system/accounts"
+	"natron/internal/system/files"
 	"natron/internal/system/procs"
 	"natron/internal/value"
 )
@@ -116,10 +118,10 @@ func swapUse(context.Context, *job.Env, job.NoArgs) (value.Value, error) {
 		"sin", pages.first("pswpin")*os.Getpagesize(), "sout", pages.first("pswpout")*os.Getpagesize()), cmp.Or(err, unread)
 }
 
-// usage is a process's line of /proc/PID/stat, from its state on.
+// usage is a process's line of /proc/PID/stat. Its counter starts after the state.
 type usage struct {
-	procs.Process
-	state string
+	pid     int
+	program string
 	counter
 }
 
@@ -127,35 +129,63 @@ const userColumn, systemColumn, startColumn = 10, 11, 18
 
 func (u usage) ticks() int { return u.at(userColumn) + u.at(systemColumn) }
 
+func (u usage) folder() string { return "/proc/" + strconv.Itoa(u.pid) }
+
+func usageOf(pid int) (u usage, found bool) {
+	u.pid = pid
+	text, _ := os.ReadFile(u.folder() + "/stat") // the process may have ended
+	start, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	for _, c := range parseCounters(string(text[end+1:])) {
+		u.program, u.counter, found = string(text[start+1:end]), c, true
+	}
+	return u, found
+}
+
 func usages() (all []usage, err error) {
 	running, err := procs.List()
 	for _, p := range running {
-		text, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/stat") // the process may have ended
-		for _, c := range parseCounters(string(text[strings.LastIndexByte(string(text), ')')+1:])) {
-			all = append(all, usage{p, c.name, c})
+		if u, found := usageOf(p.PID); found {
+			all = append(all, u)
 		}
 	}
 	return all, err
 }
 
-func (u usage) describe(user string, boot int) *value.Dict {
-	folder := "/proc/" + strconv.Itoa(u.PID)
-	var command value.Value = u.Name
-	if line, _ := os.ReadFile(folder + "/cmdline"); len(line) > 0 {
-		command = value.ListFrom(strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"))
+func (u usage) status() string {
+	return map[string]string{"R": "running", "S": "sleeping", "D": "disk-sleep", "T": "stopped", "t": "tracing-stop", "Z": "zombie", "I": "idle"}[u.name]
+}
+
+func (u usage) started(boot int) float64 { return float64(boot) + seconds(u.at(startColumn)) }
+
+// words returns the command line, which the kernel's own threads lack.
+func (u usage) words() []string {
+	if line, _ := os.ReadFile(u.folder() + "/cmdline"); len(line) > 0 {
+		return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
 	}
+	return nil
+}
+
+func (u usage) memory() *value.Dict {
 	memory := &value.Dict{}
-	sizes, _ := readCounters(strconv.Itoa(u.PID) + "/statm")
+	sizes, _ := readCounters(strconv.Itoa(u.pid) + "/statm")
 	for _, c := range sizes {
 		for column, name := range strings.Fields("vms rss shared text lib data dirty") {
 			memory.Set(name, c.at(column)*os.Getpagesize())
 		}
 	}
-	status := map[string]string{"R": "running", "S": "sleeping", "D": "disk-sleep", "T": "stopped", "t": "tracing-stop", "Z": "zombie", "I": "idle"}[u.state]
-	return value.DictOf("cmd", command, "user", user, "status", status, "pid", u.PID, "create_time", float64(boot)+seconds(u.at(startColumn)),
+	return memory
+}
+
+func (u usage) describe(ctx context.Context, env *job.Env, boot int) *value.Dict {
+	var command value.Value = u.program
+	if words := u.words(); words != nil {
+		command = value.ListFrom(words)
+	}
+	owner, _ := files.Stat(u.folder())
+	return value.DictOf("cmd", command, "user", accounts.Of(env).UserName(ctx, int(owner.Uid)), "status", u.status(), "pid", u.pid, "create_time", u.started(boot),
 		"cpu", value.DictOf("user", seconds(u.at(userColumn)), "system", seconds(u.at(systemColumn)),
 			"children_user", seconds(u.at(userColumn+2)), "children_system", seconds(u.at(systemColumn+2))),
-		"mem", memory)
+		"mem", u.memory())
 }
 
 func top(ctx context.Context, env *job.Env, a struct {
@@ -165,15 +195,15 @@ func top(ctx context.Context, env *job.Env, a struct {
 	first, err := usages()
 	before := map[int]int{}
 	for _, u := range first {
-		before[u.PID] = u.ticks()
+		before[u.pid] = u.ticks()
 	}
 	err = cmp.Or(err, pause(ctx, a.Seconds))
 	all, unlisted := usages()
 	stat, unread := readCounters("stat")
-	slices.SortStableFunc(all, func(x, y usage) int { return (y.ticks() - before[y.PID]) - (x.ticks() - before[x.PID]) })
+	slices.SortStableFunc(all, func(x, y usage) int { return (y.ticks() - before[y.pid]) - (x.ticks() - before[x.pid]) })
 	busiest := &value.List{}
 	for _, u := range all[:max(0, min(a.Count, len(all)))] {
-		busiest.Append(u.describe(accounts.Of(env).UserName(ctx, u.UID), stat.first("btime")))
+		busiest.Append(u.describe(ctx, env, stat.first("btime")))
 	}
 	return busiest, cmp.Or(err, unlisted, unread)
 }

@@ -22,7 +22,7 @@ func Functions() []job.Function {
 	processors := job.Query("status.nproc", "Returns the number of processors.", func(_ context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
 		return env.Grains.Get("num_cpus"), nil
 	})
-	return slices.Concat(diskFunctions(), processFunctions(), counterFunctions(), loadFunctions(), []job.Function{
+	return slices.Concat(diskFunctions(), processFunctions(), counterFunctions(), loadFunctions(), deviceFunctions(), inspectionFunctions(), []job.Function{
 		job.Query("status.uptime", "Returns how long the machine has been up.", uptime),
 		job.Query("status.time", "Returns the time.", now),
 		fromProc("status.loadavg", "Returns the load averages.", "loadavg", loadAverages),
@@ -32,6 +32,7 @@ func Functions() []job.Function {
 		fromProc("status.version", "Returns the kernel's version line.", "version", func(text string) value.Value { return strings.TrimSpace(text) }),
 		job.Query("status.w", "Describes who is logged in.", sessions),
 		job.Query("status.all_status", "Returns most of this family's reports at once.", everything),
+		job.Query("status.custom", "Returns the items that settings such as status.meminfo.custom list.", custom),
 		processors, processors.Alias("ps.num_cpus"),
 	})
 }
@@ -123,4 +124,27 @@ func everything(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, e
 		reports.Set(name, report)
 	}
 	return reports, nil
+}
+
+func custom(ctx context.Context, env *job.Env, _ job.NoArgs) (value.Value, error) {
+	found, err := env.Call(ctx, "config.dot_vals", args.Of("status"))
+	settings, _ := found.(*value.Dict)
+	chosen := &value.Dict{}
+	for key, names := range settings.Named() {
+		function, isChoice := strings.CutSuffix(key, ".custom")
+		if !isChoice || function == "status" || function == "status.custom" {
+			continue
+		}
+		returned, err := env.Call(ctx, function, args.Call{})
+		if err != nil {
+			return nil, err
+		}
+		report, _ := returned.(*value.Dict)
+		for _, name := range value.Strings(names) {
+			if chosen.Set(name, "UNKNOWN"); report.Has(name) {
+				chosen.Set(name, report.Get(name))
+			}
+		}
+	}
+	return chosen, err
 }

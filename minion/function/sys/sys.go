@@ -28,6 +28,7 @@ func Functions() []job.Function {
 		job.Query("sys.state_argspec", "Lists the arguments of state functions.", over(stateFunctions, argspecs)),
 		job.Query("sys.list_state_functions", "Lists the state functions.", over(stateFunctions, names)),
 		job.Query("sys.list_state_modules", "Lists the families of state functions.", over(stateFunctions, families)),
+		job.Query("sys.list_renderers", "Lists the renderers.", renderers),
 		job.Query("sys.reload_modules", "Returns True: each job sees the current functions anyway.",
 			func(context.Context, *job.Env, job.NoArgs) (value.Value, error) { return true, nil }),
 	}
@@ -70,10 +71,12 @@ func stateFunctions(ctx context.Context, env *job.Env) []described {
 
 type selection struct {
 	Patterns []string `arg:",rest"`
+	Module   []string `arg:"module" doc:"A family, a function or a pattern; the same as a positional argument."`
 }
 
 func over(source func(context.Context, *job.Env) []described, show func([]described) value.Value) func(context.Context, *job.Env, selection) (value.Value, error) {
 	return func(ctx context.Context, env *job.Env, a selection) (value.Value, error) {
+		a.Patterns = append(a.Patterns, a.Module...)
 		return show(slices.DeleteFunc(source(ctx, env), func(function described) bool {
 			return len(a.Patterns) > 0 && !slices.ContainsFunc(a.Patterns, func(pattern string) bool {
 				return glob.Match(pattern, function.name) || glob.Match(strings.TrimSuffix(pattern, ".")+".*", function.name)

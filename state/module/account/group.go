@@ -77,7 +77,7 @@ func groupPresent(ctx context.Context, env state.Env, a groupArgs) (state.Plan, 
 			err = a.Renumber(ctx, env.Env)
 		}
 		if err == nil && memberChanges.Len() > 0 {
-			err = users.SetMembers(ctx, env.Env, a.Name, members)
+			err = users.Machine.SetMembers(ctx, env.Env, a.Name, members)
 		}
 		return err
 	}), nil
@@ -100,7 +100,7 @@ func newGroup(env state.Env, a groupArgs) state.Plan {
 			return state.Result{}, fmt.Errorf("Failed to create new group %s: %w", a.Name, err)
 		}
 		if len(members) > 0 {
-			err = users.SetMembers(ctx, env.Env, a.Name, members)
+			err = users.Machine.SetMembers(ctx, env.Env, a.Name, members)
 		}
 		group, lookupErr := users.FindGroup(ctx, env.Env, a.Name)
 		return state.Done(users.GroupInfo(group), "New group %s created", a.Name), errors.Join(err, lookupErr)
@@ -116,7 +116,7 @@ func groupAbsent(ctx context.Context, env state.Env, a struct {
 	}
 	changes := value.DictOf(a.Name, "")
 	return state.Change(state.Would(changes, "Group %s is set for removal", a.Name), state.Done(changes, "Removed group %s", a.Name),
-		func(ctx context.Context) error { return users.Run(ctx, env.Env, a.Name, "groupdel") }), nil
+		func(ctx context.Context) error { return users.Machine.Run(ctx, env.Env, a.Name, "groupdel") }), nil
 }
 
 func sameSet(a, b []string) bool { return len(plans.Missing(a, b))+len(plans.Missing(b, a)) == 0 }

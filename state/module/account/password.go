@@ -39,7 +39,7 @@ func (e *edit) comparePassword() error {
 	if e.Password == "" && !e.EmptyPassword && e.PasswordLock == nil && !slices.ContainsFunc(e.agings(), func(n *int) bool { return n != nil }) {
 		return nil
 	}
-	shadow, err := users.Shadow(e.Name)
+	shadow, err := users.Machine.Shadow(e.Name)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (e *edit) comparePassword() error {
 	newHash := hash != shadow.Text("passwd")
 	if newHash {
 		e.notePassword(shadow.Text("passwd"), hash)
-		e.steps = append(e.steps, func(ctx context.Context) error { return users.SetHash(ctx, e.env.Env, e.Name, hash) })
+		e.steps = append(e.steps, func(ctx context.Context) error { return users.Machine.SetHash(ctx, e.env.Env, e.Name, hash) })
 	}
 	chage := []string{"chage"}
 	for i, wanted := range e.agings() {
@@ -58,7 +58,7 @@ func (e *edit) comparePassword() error {
 		}
 	}
 	if len(chage) > 1 {
-		e.steps = append(e.steps, func(ctx context.Context) error { return users.Run(ctx, e.env.Env, e.Name, chage...) })
+		e.steps = append(e.steps, func(ctx context.Context) error { return users.Machine.Run(ctx, e.env.Env, e.Name, chage...) })
 	}
 	return err
 }

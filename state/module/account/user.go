@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"natron/internal/args"
 	"natron/internal/system/accounts"
 	"natron/internal/system/files"
 	"natron/internal/system/users"
@@ -25,6 +26,8 @@ type userArgs struct {
 	RemoveGroups   bool     `arg:"remove_groups" default:"true" doc:"Leave the groups that are not named, if any are."`
 	AllowUIDChange bool     `arg:"allow_uid_change" doc:"Allow a new uid for an existing user."`
 	AllowGIDChange bool     `arg:"allow_gid_change" doc:"Allow a new primary group for an existing user."`
+
+	_ args.Unsupported `arg:"root,keyword"`
 }
 
 // edit gathers the differences between an account and a state, with the steps that settle them.
@@ -178,7 +181,7 @@ func (e *edit) makeHome(ctx context.Context, home string) error {
 
 func (e *edit) runSteps(ctx context.Context) (err error) {
 	if len(e.usermod) > 0 {
-		err = users.Run(ctx, e.env.Env, e.Name, append([]string{"usermod"}, e.usermod...)...)
+		err = users.Machine.Run(ctx, e.env.Env, e.Name, append([]string{"usermod"}, e.usermod...)...)
 	}
 	for _, step := range e.steps {
 		if err == nil {
@@ -191,7 +194,7 @@ func (e *edit) runSteps(ctx context.Context) (err error) {
 // describe returns the user's entries in passwd and shadow.
 func (e *edit) describe(ctx context.Context) (*value.Dict, error) {
 	info, err := users.Info(ctx, e.env.Env, e.Name)
-	shadow, _ := users.Shadow(e.Name) // comparePassword has reported it, if it matters
+	shadow, _ := users.Machine.Shadow(e.Name) // comparePassword has reported it, if it matters
 	info.Update(shadow)
 	return info, err
 }
@@ -267,7 +270,7 @@ func userAbsent(ctx context.Context, env state.Env, a struct {
 	}
 	primary := accounts.Of(env.Env).GroupName(ctx, user.GID)
 	return state.Plan{Preview: state.Would(value.DictOf(a.Name, "removed"), "User %s set for removal", a.Name), Apply: func(ctx context.Context) (state.Result, error) {
-		if err := users.Delete(ctx, env.Env, a.Name, a.Purge, a.Force); err != nil {
+		if err := users.Machine.Delete(ctx, env.Env, a.Name, a.Purge, a.Force); err != nil {
 			return state.Result{}, fmt.Errorf("Failed to remove user %s: %w", a.Name, err)
 		}
 		changes := value.NewDict(2)
