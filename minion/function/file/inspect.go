@@ -124,12 +124,13 @@ func lstat(path string, _ pathArgs) (value.Value, error) {
 }
 
 func statvfs(path string, _ pathArgs) (value.Value, error) {
+	const flagsAreValid = 0x20 // the kernel's mark, which statvfs drops
 	var s unix.Statfs_t
 	if err := unix.Statfs(path, &s); err != nil {
 		return nil, fmt.Errorf("Could not statvfs '%s': %w", path, err)
 	}
 	return value.DictOf("f_bavail", int(s.Bavail), "f_bfree", int(s.Bfree), "f_blocks", int(s.Blocks), "f_bsize", int(s.Bsize), "f_favail", int(s.Ffree),
-		"f_ffree", int(s.Ffree), "f_files", int(s.Files), "f_flag", int(s.Flags), "f_frsize", int(s.Frsize), "f_namemax", int(s.Namelen)), nil
+		"f_ffree", int(s.Ffree), "f_files", int(s.Files), "f_flag", int(s.Flags&^flagsAreValid), "f_frsize", int(s.Frsize), "f_namemax", int(s.Namelen)), nil
 }
 
 type accessArgs struct {
