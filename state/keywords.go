@@ -18,9 +18,11 @@ var (
 	OptionKeys = []string{
 		"name", "names", "onlyif", "unless", "creates", "check_cmd", "retry", "order", "parallel", "failhard",
 		"runas", "umask", "saltenv", "fire_event", "onfail_stop", "cmd_opts_exclude", "aggregate",
-		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules", "provider", "beacon", "beacon_data",
-		"runas_password", // only Windows needs it
+		"reload_modules", "reload_grains", "reload_pillar", "force_reload_modules",
 	}
+	// No argument is taken for a slip of these, as "providers" and "beacons" are likelier a template's variables.
+	// Only Windows needs runas_password.
+	rareKeys = []string{"provider", "beacon", "beacon_data", "runas_password"}
 )
 
 // IsGlobal reports whether a key of a low chunk is for the runner.
@@ -31,7 +33,7 @@ func IsGlobal(key string) bool {
 	case "state", "fun", "order", "use", "prerequired":
 		return true
 	}
-	return strings.HasPrefix(key, "__") || slices.Contains(RequisiteKeys, key) || slices.Contains(OptionKeys, key)
+	return strings.HasPrefix(key, "__") || slices.Contains(RequisiteKeys, key) || slices.Contains(OptionKeys, key) || slices.Contains(rareKeys, key)
 }
 
 // Undeclared returns a copy of the state's arguments that neither its function nor the runner has.

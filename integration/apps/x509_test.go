@@ -48,6 +48,8 @@ func TestX509(t *testing.T) {
 		{Function: "x509.certificate_managed", Args: chained + "crlDistributionPoints: [{fullname: 'URI:http://a.example/l', reasons: [keyCompromise], crlissuer: 'dirName:CN=a,O=b'}, 'URI:http://b.example/l'], " +
 			"certificatePolicies: {1.2.3: ['http://a.example/', {organization: Shop, noticeNumbers: [1, 2], text: Note}]}",
 			Verify: `openssl x509 -in c -noout -text | tr -s ' \n' ' ' | grep 'Key Compromise CRL Issuer: DirName:O = b, CN = a Full Name: URI:http://b.example/l .*CPS: http://a.example/ User Notice: Organization: Shop Numbers: 1, 2 Explicit Text: Note'`},
+		{Function: "x509.certificate_managed", Args: "name: $W/c, signing_private_key: @/web.key, append_certs: [$W/old]",
+			Setup: "openssl req -x509 -key @/ca.key -subj /CN=old -set_serial -5 -out old", Verify: "test $(grep -c BEGIN c) = 2"},
 		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs7_pem", Verify: "openssl pkcs7 -in c -print_certs | grep -c BEGIN | grep -x 2"},
 		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs7_der", Setup: leaf, Verify: "openssl pkcs7 -inform der -in c -print_certs | openssl x509 | cmp - leaf"},
 		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12", Verify: "openssl pkcs12 -in c -passin pass: -nodes | grep -c BEGIN | grep -x 3; test $(stat -c %a c) = 600"},
@@ -108,7 +110,7 @@ func TestX509ExtensionsAreOpenSSLs(t *testing.T) {
 	command := "openssl req -x509 -newkey ed25519 -nodes -keyout k -out c -days 400 -subj /CN=é/C=FR/GN=Jo -utf8"
 	sls := "$SITE/c:\n  x509.certificate_managed:\n  - signing_private_key: $SITE/k\n  - {C: FR}\n  - GN: Jo\n  - CN: é\n"
 	for _, extension := range []string{
-		"basicConstraints=critical, CA:TRUE, pathlen:0", "keyUsage=digitalSignature, decipherOnly", "extendedKeyUsage=critical, clientAuth, 1.2.3",
+		"basicConstraints=critical, CA:TRUE, pathlen:0", "keyUsage=digitalSignature, decipherOnly", "extendedKeyUsage=critical, clientAuth, 1.2.3, pkInitKDC, msCodeInd, msCodeCom, msCTLSign, msEFS",
 		"subjectAltName=IP:::1, DNS:a.example, email:a@b.example, URI:http://a.example/, RID:1.2.3", "issuerAltName=DNS:ca.example",
 		"authorityInfoAccess=OCSP;URI:http://o.example/, caIssuers;URI:http://c.example/", "crlDistributionPoints=URI:http://a.example/l, URI:http://b.example/l",
 		"certificatePolicies=1.2.4.5, 1.1.3.4", "policyConstraints=requireExplicitPolicy:3, inhibitPolicyMapping:0", "inhibitAnyPolicy=1",

@@ -99,6 +99,20 @@ func ReadCertificate(textOrPath string) (*x509.Certificate, error) {
 	return b.Certificates[0], nil
 }
 
+// ReadChain returns certificates to pass on, of which only Raw is sure to be set: Go does not parse
+// some that old authorities have.
+func ReadChain(textOrPath string) (chain []*x509.Certificate, err error) {
+	blocks, err := ReadBlocks(textOrPath, CertificateBlock)
+	if err != nil {
+		b, err := ReadBundle(textOrPath, "")
+		return b.Certificates, err
+	}
+	for _, block := range blocks {
+		chain = append(chain, &x509.Certificate{Raw: block.Bytes})
+	}
+	return chain, nil
+}
+
 // Equal reports whether two bundles hold the same in the same form.
 func (b Bundle) Equal(other Bundle) bool {
 	sameKey := b.Key == nil && other.Key == nil || b.Key != nil && other.Key != nil && SameKey(b.Key.Public(), other.Key.Public())

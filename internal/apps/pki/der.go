@@ -2,6 +2,7 @@ package pki
 
 import (
 	"cmp"
+	"crypto/x509/pkix"
 	"encoding/asn1"
 	"fmt"
 	"net"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"natron/internal/value"
 )
 
 // This file turns the items of each extension into DER, after RFC 5280.
@@ -118,6 +121,9 @@ func purposes() []namedPurpose {
 		{"codeSigning", "Code Signing", "1.3.6.1.5.5.7.3.3"}, {"emailProtection", "E-mail Protection", "1.3.6.1.5.5.7.3.4"},
 		{"timeStamping", "Time Stamping", "1.3.6.1.5.5.7.3.8"}, {"OCSPSigning", "OCSP Signing", "1.3.6.1.5.5.7.3.9"},
 		{"ipsecIKE", "ipsec Internet Key Exchange", "1.3.6.1.5.5.7.3.17"}, {"msSmartcardLogin", "Microsoft Smartcard Login", "1.3.6.1.4.1.311.20.2.2"},
+		{"pkInitKDC", "Signing KDC Response", "1.3.6.1.5.2.3.5"}, {"msCodeInd", "Microsoft Individual Code Signing", "1.3.6.1.4.1.311.2.1.21"},
+		{"msCodeCom", "Microsoft Commercial Code Signing", "1.3.6.1.4.1.311.2.1.22"}, {"msCTLSign", "Microsoft Trust List Signing", "1.3.6.1.4.1.311.10.3.1"},
+		{"msEFS", "Microsoft Encrypted File System", "1.3.6.1.4.1.311.10.3.4"},
 	}
 }
 
@@ -139,14 +145,33 @@ func generalName(item string) ([]byte, error) {
 	if tag, isText := map[string]int{"EMAIL": emailTag, "DNS": dnsTag, "URI": uriTag}[kind]; isText && name != "" && name != "copy" {
 		return ia5(name, "tag:"+strconv.Itoa(tag))
 	} else if kind == "DIRNAME" {
-		der, err := Subject{Whole: name}.encode(nil)
-		return tagged(4, der), err
+		return directoryName(name)
 	} else if kind == "RID" {
 		return identifier(name, "tag:8")
 	} else if address := addressBytes(name); address != nil && (kind == "IP" || kind == "IP ADDRESS") {
 		return asn1.MarshalWithParams(address, "tag:"+strconv.Itoa(addressTag))
 	}
 	return nil, invalid(item)
+}
+
+func directoryName(text string) ([]byte, error) {
+	parts, err := nameInExtension(text)
+	if err != nil {
+		return nil, err
+	}
+	der, err := asn1.Marshal(pkix.Name{ExtraNames: parts}.ToRDNSequence())
+	return tagged(4, der), err
+}
+
+// nameInExtension spells a name's parts as OpenSSL does, as extensions are compared by their bytes.
+func nameInExtension(whole value.Value) ([]pkix.AttributeTypeAndValue, error) {
+	parts, err := parseName(whole)
+	for i, part := range parts {
+		if text, ok := part.Value.(string); ok && !slices.Contains([]string{"C", "SERIALNUMBER"}, attributeOf(part.Type).name) {
+			parts[i].Value = asn1.RawValue{Tag: asn1.TagUTF8String, Bytes: []byte(text)}
+		}
+	}
+	return parts, err
 }
 
 // addressBytes returns an address, followed by its mask if it has one, or nil.

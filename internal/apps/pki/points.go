@@ -56,7 +56,7 @@ func (f pointFields) name() ([]byte, error) {
 }
 
 func relativeName(items []string) ([]byte, error) {
-	parts, err := parseName(value.ListFrom(strings.Split(strings.Join(items, "+"), "+")))
+	parts, err := nameInExtension(value.ListFrom(strings.Split(strings.Join(items, "+"), "+")))
 	if err != nil {
 		return nil, err
 	}

@@ -100,10 +100,15 @@ func mounted(_ context.Context, env state.Env, a mountedArgs) (state.Plan, error
 	if a.MakePoint && !files.Exists(a.Point) {
 		s.do("mkmnt", a.Point, func(context.Context) error { return files.MkdirAll(env.Env, a.Point, files.Perms{}) })
 	}
-	if a.Mount {
+	switch {
+	case a.Mount:
 		a.planMount(s, active)
-	} else {
+	case files.Exists(a.Point):
 		s.say(a.Point+" would not be mounted", a.Point+" not mounted")
+	case a.MakePoint:
+		s.say(a.Point+" would be created, but not mounted", a.Point+" was created, not mounted")
+	default:
+		s.say(a.Point+" does not exist and would neither be created nor mounted", a.Point+" not present and not mounted")
 	}
 	if err == nil && a.Persist {
 		var present bool

@@ -108,11 +108,11 @@ func (a certificateArgs) fault(draft pki.Draft) string {
 func (a certificateArgs) bundle(certificate *x509.Certificate) (b pki.Bundle, err error) {
 	b = pki.Bundle{Encoding: a.Encoding, Certificates: []*x509.Certificate{certificate}}
 	for _, path := range a.Append {
-		other, err := pki.ReadBundle(path, "")
+		chain, err := pki.ReadChain(path)
 		if err != nil {
 			return b, err
 		}
-		b.Certificates = append(b.Certificates, other.Certificates...)
+		b.Certificates = append(b.Certificates, chain...)
 	}
 	if a.Encoding != pki.AsPKCS12 {
 		return b, nil

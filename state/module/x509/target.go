@@ -30,6 +30,10 @@ type target struct {
 	Create         bool         `arg:"create" default:"true" doc:"False leaves a missing file missing."`
 	FollowSymlinks bool         `arg:"follow_symlinks" default:"true" doc:"False replaces a link, and not its target."`
 	CheckCmd       value.Value  `arg:"check_cmd" doc:"A command that has to accept the new file."`
+	TmpDir         value.Value  `arg:"tmp_dir" doc:"The folder of check_cmd's copy."`
+	TmpExt         value.Value  `arg:"tmp_ext" doc:"The suffix of check_cmd's copy."`
+	Attrs          value.Value  `arg:"attrs" doc:"The letters that chattr sets, such as i for immutable."`
+	SELinux        value.Value  `arg:"selinux" doc:"The seuser, serole, setype and serange of the file's label."`
 	_              args.Ignored `arg:"show_changes"`
 
 	holdsKey bool
@@ -59,9 +63,9 @@ func (t target) hasEncoding() bool {
 // manage plans the file, with its content left alone if that is "".
 func (t target) manage(ctx context.Context, env state.Env, content string) (state.Plan, error) {
 	keywords := value.DictOf("name", t.Name, "user", t.User, "group", t.Group, "mode", t.Mode, "makedirs", t.MakeDirs, "dir_mode", t.DirMode,
-		"create", t.Create, "follow_symlinks", t.FollowSymlinks, "replace", content != "", "show_changes", false)
+		"create", t.Create, "follow_symlinks", t.FollowSymlinks, "replace", content != "", "show_changes", false, "attrs", t.Attrs, "selinux", t.SELinux)
 	if content != "" {
-		keywords.Update(value.DictOf("contents", value.Bytes(content), "check_cmd", t.CheckCmd))
+		keywords.Update(value.DictOf("contents", value.Bytes(content), "check_cmd", t.CheckCmd, "tmp_dir", t.TmpDir, "tmp_ext", t.TmpExt))
 	}
 	if value.Truth(t.Backup) {
 		keywords.Set("backup", "minion")
