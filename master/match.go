@@ -40,12 +40,11 @@ func (t *Term) Match(ctx context.Context, to Target) (matched, unknown []string,
 	if err != nil {
 		return nil, nil, err
 	}
-	candidates := slices.Compact(slices.Sorted(slices.Values(matcher.Listed)))
-	if matcher.Listed == nil {
-		candidates = t.Keys.IDs(keys.Accepted)
-	}
 	var accepted []string
-	for _, id := range candidates {
+	if matcher.Listed == nil {
+		accepted = t.Keys.IDs(keys.Accepted)
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(matcher.Listed))) {
 		if t.Keys.HasAccepted(id) {
 			accepted = append(accepted, id)
 		} else {

@@ -19,11 +19,11 @@ type Fleet struct {
 
 	mu      sync.RWMutex
 	members map[string]*member
+	cloned  map[string]time.Time // when a second daemon last tried to take a minion's place
 }
 
 type member struct {
 	instance string // of the daemon that takes the jobs, or ""
-	cloned   time.Time
 	grains   []byte // packed
 	pillar   value.Encoded
 	pingers  []chan<- answer
@@ -37,7 +37,7 @@ type answer struct {
 
 // New loads the stored grains. Run must be called to store new ones.
 func New(ctx context.Context, store *transport.Store, service *transport.Service) (*Fleet, error) {
-	f := &Fleet{Service: service, members: map[string]*member{}}
+	f := &Fleet{Service: service, members: map[string]*member{}, cloned: map[string]time.Time{}}
 	var err error
 	f.grains, err = openGrainStore(ctx, store, func(id string, grains value.Encoded) { f.member(id).grains = f.packer.pack(grains) })
 	return f, err
@@ -82,7 +82,7 @@ func (f *Fleet) Join(ctx context.Context, id, instance string) bool {
 	if holder := f.Instance(id); holder != "" && holder != instance && len(f.Ping(ctx, []string{id}, cloneCheck)) > 0 {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.member(id).cloned = time.Now()
+		f.cloned[id] = time.Now()
 		return false
 	}
 	f.mu.Lock()
@@ -104,8 +104,8 @@ func (f *Fleet) Turn(id string) (end func()) {
 func (f *Fleet) IsCloned(id string) bool {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	m := f.members[id]
-	return m != nil && time.Since(m.cloned) < time.Minute
+	at, seen := f.cloned[id]
+	return seen && time.Since(at) < time.Minute
 }
 
 // Leave notes that a daemon no longer listens.
@@ -145,6 +145,7 @@ func (f *Fleet) Forget(id string) {
 		m.answer(answer{id: id})
 		delete(f.members, id)
 	}
+	delete(f.cloned, id)
 	f.grains.save(id, nil)
 }
 

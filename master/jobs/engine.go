@@ -71,6 +71,7 @@ type openJob struct {
 
 // follow is what is known of a job on a minion where it has not ended.
 type follow struct {
+	standing *Standing
 	instance string
 	due      bool      // it is the minion's turn, so it may claim the job
 	heard    time.Time // or when the wait for it began
@@ -166,6 +167,7 @@ func (e *Engine) track(open *openJob) {
 }
 
 func (e *Engine) follow(open *openJob, id string, f *follow) {
+	f.standing = open.Minions[id]
 	if open.unfinished[id] = f; open.Head.OnMaster { // a minion that has the master's name has no say in it
 		return
 	}
@@ -228,8 +230,8 @@ func (e *Engine) tidy(open *openJob) {
 }
 
 func (o *openJob) anyWaiting() bool {
-	for id := range o.unfinished {
-		if o.Minions[id].Outcome.Status == job.Waiting {
+	for _, f := range o.unfinished {
+		if f.standing.Outcome.Status == job.Waiting {
 			return true
 		}
 	}

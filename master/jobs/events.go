@@ -42,6 +42,6 @@ func (h Head) ReturnEvent(result Result) *value.Dict {
 	return data
 }
 
-func (e *Engine) fireReturn(head Head, result Result) {
-	e.options.Events.Fire("salt/job/"+head.Job.JID+"/ret/"+result.Minion, func() *value.Dict { return head.ReturnEvent(result) }, head.Job.Returners...)
+func (e *Engine) fireReturn(head *Head, result *Result) {
+	e.options.Events.Fire("salt/job/"+head.Job.JID+"/ret/"+result.Minion, func() *value.Dict { return head.ReturnEvent(*result) }, head.Job.Returners...)
 }

@@ -136,7 +136,7 @@ func (e *Engine) announce(open *openJob) {
 	}
 	for id, f := range open.unfinished {
 		f.heard, f.asked = now, now
-		if open.Minions[id].Outcome.Status == job.Running {
+		if f.standing.Outcome.Status == job.Running {
 			e.options.Daemons.SendJob(id, f.instance, head.Job.JID, order)
 		} else if f.due {
 			e.offer(open, id, now)
@@ -165,7 +165,7 @@ func (e *Engine) Record(ctx context.Context, id string, request job.Request, out
 	if err := stored.wait(ctx); err != nil {
 		return err
 	}
-	e.fireReturn(head, result)
+	e.fireReturn(&head, &result)
 	return nil
 }
 

@@ -84,7 +84,7 @@ func (e *Engine) accept(open *openJob, id string, returned transport.Return) *co
 	delete(e.uploads, upload{id, returned.JID})
 	result := Result{Minion: id, Outcome: checked(returned.Outcome), Parts: returned.Parts, Final: true}
 	e.change(open, result)
-	return e.writer.then(func() { e.fireReturn(open.Head, result) })
+	return e.writer.then(func() { e.fireReturn(&open.Head, &result) })
 }
 
 // checked holds a minion's outcome to what a minion can say of itself.

@@ -31,9 +31,11 @@ func (e *Engine) makeRound(now time.Time) {
 			continue
 		}
 		for id, f := range open.unfinished {
-			if open.Minions[id].Outcome.Status == job.Waiting {
+			switch {
+			case f.standing.Outcome.Status == job.Waiting:
 				e.checkWaiting(open, id, now, interval)
-			} else if e.checkRunning(open, id, now, interval) && now.Sub(f.asked) >= interval {
+			case now.Sub(f.heard) < interval && now.Sub(f.asked) < interval: // nothing can be due yet
+			case e.checkRunning(open, id, now, interval) && now.Sub(f.asked) >= interval:
 				f.asked = now
 				probes[id] = append(probes[id], jid)
 			}

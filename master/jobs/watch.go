@@ -65,7 +65,7 @@ func (e *Engine) Wait(ctx context.Context, head Head) (*View, error) {
 }
 
 // slowest returns the few running minions that started first.
-func (e *Engine) slowest(jid string) []Progress {
+func (e *Engine) slowest(jid string) (slowest []Progress) {
 	const shown = 3
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -73,15 +73,18 @@ func (e *Engine) slowest(jid string) []Progress {
 	if open == nil {
 		return nil
 	}
-	var slowest []Progress
-	for id, f := range open.unfinished {
-		if open.Minions[id].Outcome.Status == job.Running {
-			slowest = append(slowest, Progress{Minion: id, State: f.state})
-			slices.SortFunc(slowest, func(a, b Progress) int {
-				return cmp.Or(cmp.Compare(open.Minions[a.Minion].Started, open.Minions[b.Minion].Started), cmp.Compare(a.Minion, b.Minion))
-			})
-			slowest = slowest[:min(shown, len(slowest))]
+	byStart := func(a, b *follow) int {
+		return cmp.Or(cmp.Compare(a.standing.Started, b.standing.Started), cmp.Compare(a.standing.Minion, b.standing.Minion))
+	}
+	var first []*follow
+	for _, f := range open.unfinished {
+		if f.standing.Outcome.Status == job.Running && (len(first) < shown || byStart(f, first[shown-1]) < 0) {
+			first = append(first[:min(shown-1, len(first))], f)
+			slices.SortFunc(first, byStart)
 		}
+	}
+	for _, f := range first {
+		slowest = append(slowest, Progress{Minion: f.standing.Minion, State: f.state})
 	}
 	return slowest
 }

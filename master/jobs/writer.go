@@ -17,7 +17,7 @@ import (
 // commit is what is written in one go. Results that wait together share a message and its sync.
 type commit struct {
 	records []record
-	results map[place][]Result
+	results map[place][]*Result
 	after   []func()
 	widest  int // the most minions that one of its results' jobs has
 	done    chan struct{}
@@ -59,7 +59,7 @@ func (w *writer) add(fill func(*commit)) *commit {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.next == nil {
-		w.next = &commit{results: map[place][]Result{}, done: make(chan struct{})}
+		w.next = &commit{results: map[place][]*Result{}, done: make(chan struct{})}
 		w.wake <- struct{}{}
 	}
 	fill(w.next)
@@ -77,7 +77,7 @@ func (w *writer) addRecord(at place, content any) *commit {
 func (w *writer) addResult(head Head, result Result, last bool) *commit {
 	at := resultsOf(head)
 	return w.add(func(c *commit) {
-		c.results[at], c.widest = append(c.results[at], result), max(c.widest, len(head.Targets))
+		c.results[at], c.widest = append(c.results[at], &result), max(c.widest, len(head.Targets))
 		if last || result.Part != nil || gathering(len(head.Targets)) == 0 {
 			signal(w.hurry)
 		}
@@ -167,7 +167,7 @@ func (w *writer) write(ctx context.Context, c *commit) error {
 }
 
 // packSize returns how many of the results fit in one message, but at least one.
-func packSize(results []Result) int {
+func packSize(results []*Result) int {
 	const overhead = 64
 	size := 0
 	for i, result := range results {

@@ -64,7 +64,8 @@ type Store struct {
 	changed  func(id string, old, now Record)
 
 	mu      sync.RWMutex
-	records map[string]Record // a deleted key stays as an empty record, for its revision
+	records map[string]Record  // a deleted key stays as an empty record, for its revision
+	sorted  map[State][]string // what IDs has worked out since the last change
 	pending int
 }
 
@@ -78,7 +79,7 @@ func Open(ctx context.Context, store *transport.Store, settings *config.Config, 
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{store: store, bucket: bucket, settings: settings, log: log, records: map[string]Record{}}
+	s := &Store{store: store, bucket: bucket, settings: settings, log: log, records: map[string]Record{}, sorted: map[State][]string{}}
 	for entry := range watcher.Updates() {
 		if entry == nil {
 			break
@@ -121,6 +122,7 @@ func (s *Store) apply(id string, record Record) {
 		return
 	}
 	s.records[id] = record
+	clear(s.sorted)
 	if old.State == Pending {
 		s.pending--
 	}
@@ -150,16 +152,19 @@ func (s *Store) HasAccepted(id string) bool { return s.Get(id).State == Accepted
 
 // IDs returns the sorted ids that have a key in a state.
 func (s *Store) IDs(state State) []string {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var ids []string
-	for id, record := range s.records {
-		if record.KeyIn(state) != "" {
-			ids = append(ids, id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ids, known := s.sorted[state]
+	if !known {
+		for id, record := range s.records {
+			if record.KeyIn(state) != "" {
+				ids = append(ids, id)
+			}
 		}
+		slices.Sort(ids)
+		s.sorted[state] = ids
 	}
-	slices.Sort(ids)
-	return ids
+	return slices.Clone(ids)
 }
 
 // All returns every record by id.
