@@ -239,6 +239,15 @@ func TestFullDiskOnMinion(t *testing.T) {
 	ranOnce(site, "web1")
 }
 
+func TestManySmallReturnsAllArrive(t *testing.T) {
+	t.Parallel()
+	master := rig.NewSite(t).Master("master", "")
+	master.Fleet("web1")
+	for n := range 80 { // several times what a minion keeps unacknowledged
+		master.Expect(master.Run("salt", "web1", "test.echo", fmt.Sprint("n", n), "--out=txt"), 0, fmt.Sprintln("web1:", fmt.Sprint("n", n)))
+	}
+}
+
 // The return of a job that only reads is sent once without an acknowledgement.
 func TestSmallReturnOutlivesALostConnection(t *testing.T) {
 	t.Parallel()

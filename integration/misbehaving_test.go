@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -156,6 +157,24 @@ func TestRogueCannotForgeOrPublish(t *testing.T) {
 	r.Write("go", "")
 	r.AwaitStatuses(jid, "victim=succeeded")
 	r.Expect(r.Run("salt-run", "jobs.lookup_jid", jid, "--out=txt"), 0, "victim: finished")
+}
+
+// A minion forgets the posted returns that the master does not name.
+func TestOnlyAStoredReturnIsSettled(t *testing.T) {
+	t.Parallel()
+	r := newRogue(t)
+	posted, withheld := r.Async("-t", "600", "rogue", "test.ping"), r.Async("-t", "600", "rogue", "test.ping")
+	others := r.Async("victim", "cmd.run", gated(r.Site, "victim"))
+	r.client.Tell(transport.OpReturn, transport.Return{JID: posted, Outcome: transport.OutcomeOf(job.Outcome{Status: job.Succeeded, Value: "kept"})})
+	var awaited transport.Posted
+	r.Check(r.call(transport.OpSettle, transport.Posted{JIDs: []string{posted, withheld, others}}, &awaited))
+	if !slices.Equal(awaited.JIDs, []string{withheld}) {
+		t.Errorf("the master waits for %v, not for %s alone", awaited.JIDs, withheld)
+	}
+	r.Kill()
+	r.Start()
+	r.AwaitReady()
+	r.Expect(r.Run("salt-run", "jobs.lookup_jid", posted, "--out=txt"), 0, "rogue: kept")
 }
 
 func TestRogueCannotSteerTheTerminal(t *testing.T) {

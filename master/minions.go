@@ -20,6 +20,7 @@ func (t *Term) minionHandlers() transport.Handlers {
 		transport.OpHello:  transport.Handle(t.hello),
 		transport.OpPillar: transport.Handle(t.pillar),
 		transport.OpClaim:  transport.Handle(t.Jobs.Claim),
+		transport.OpSettle: transport.Handle(t.Jobs.Settle),
 		transport.OpAsk:    transport.Handle(t.ask),
 		transport.OpRecord: transport.Handle(t.record),
 		transport.OpGrains: transport.Handle(func(_ context.Context, id string, request transport.Grains) (nothing, error) {

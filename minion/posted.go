@@ -39,7 +39,9 @@ func (d *Daemon) keepPosted(jid string, outcome transport.Outcome) bool {
 	if len(d.posted) >= mostPosted || d.stopping.Load() {
 		return false
 	}
-	d.posted[jid] = outcome
+	if d.posted[jid] = outcome; len(d.posted) == mostPosted*3/4 {
+		go d.settle(slices.DeleteFunc(slices.Collect(maps.Keys(d.posted)), func(other string) bool { return other == jid }))
+	}
 	time.AfterFunc(postedFor, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -48,6 +50,20 @@ func (d *Daemon) keepPosted(jid string, outcome transport.Outcome) bool {
 		}
 	})
 	return true
+}
+
+// settle makes room by asking once about many posted returns. If the master cannot say, they stay.
+func (d *Daemon) settle(jids []string) {
+	var awaited transport.Posted
+	if d.client.Call(d.life, transport.OpSettle, transport.Posted{JIDs: jids}, &awaited) != nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.redeliver(awaited.JIDs)
+	for _, jid := range jids {
+		delete(d.posted, jid)
+	}
 }
 
 // redeliver sends the posted returns of some jobs again, one at a time. It needs d.mu.

@@ -121,6 +121,12 @@ type Return struct {
 	Parts   int     `cbor:"p,omitempty"` // how many Parts come before Outcome.Value
 }
 
+// Posted names jobs whose returns were sent without asking for an acknowledgement. The master answers
+// with those that it still waits for.
+type Posted struct {
+	JIDs []string `cbor:",omitempty"`
+}
+
 // Probe asks a daemon whether it is there, and how some jobs stand.
 type Probe struct {
 	JIDs []string `cbor:",omitempty"`

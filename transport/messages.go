@@ -18,6 +18,7 @@ const (
 	OpClaim  Operation = "claim"  // Claim, Granted
 	OpPart   Operation = "part"   // Part, nothing
 	OpReturn Operation = "return" // Return, nothing
+	OpSettle Operation = "settle" // Posted, Posted
 	OpReport Operation = "report" // Report, no reply
 	OpRecord Operation = "record" // OwnJob, nothing
 	OpAsk    Operation = "ask"    // Ask, value.Encoded

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"natron/internal/job"
 	"natron/transport"
@@ -78,6 +79,15 @@ func (e *Engine) Posted(id string, returned transport.Return) bool {
 		e.accept(open, id, returned)
 	}
 	return open != nil
+}
+
+// Settle returns those of a minion's posted returns that are still awaited, once the others are on disk.
+func (e *Engine) Settle(ctx context.Context, id string, posted transport.Posted) (transport.Posted, error) {
+	e.mu.Lock()
+	posted.JIDs = slices.DeleteFunc(posted.JIDs, func(jid string) bool { return e.byMinion[id][jid] == nil })
+	stored := e.writer.barrier()
+	e.mu.Unlock()
+	return posted, stored.wait(ctx)
 }
 
 func (e *Engine) accept(open *openJob, id string, returned transport.Return) *commit {
