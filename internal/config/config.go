@@ -4,6 +4,7 @@ package config
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"natron/internal/clock"
@@ -15,6 +16,11 @@ import (
 type Config struct {
 	values  *value.Dict
 	origins []origin // only as Load returns it
+
+	// With keeps its few settings apart, as copying all the others for each job would cost more than some jobs do.
+	overrides *value.Dict
+	merging   sync.Once
+	merged    *value.Dict
 }
 
 // Root is the folders of one environment, in the order in which they are searched.
@@ -28,25 +34,42 @@ func New(values *value.Dict) *Config { return &Config{values: values} }
 
 // With returns a copy with some settings replaced.
 func (c *Config) With(overrides *value.Dict) *Config {
-	values := c.values.Copy()
-	values.Update(overrides)
-	return New(values)
+	all := c.overrides.Copy()
+	all.Update(overrides)
+	return &Config{values: c.values, overrides: all}
 }
 
 // Values returns every setting. The caller must not change them.
-func (c *Config) Values() *value.Dict { return c.values }
+func (c *Config) Values() *value.Dict {
+	if c.overrides == nil {
+		return c.values
+	}
+	c.merging.Do(func() {
+		c.merged = c.values.Copy()
+		c.merged.Update(c.overrides)
+	})
+	return c.merged
+}
+
+// holder returns the dict that has the say on a setting.
+func (c *Config) holder(key string) *value.Dict {
+	if c.overrides.Has(key) {
+		return c.overrides
+	}
+	return c.values
+}
 
 // Get returns a setting, or nil.
-func (c *Config) Get(key string) value.Value { return c.values.Get(key) }
+func (c *Config) Get(key string) value.Value { return c.holder(key).Get(key) }
 
 // Text returns a setting as text, or "".
-func (c *Config) Text(key string) string { return c.values.Text(key) }
+func (c *Config) Text(key string) string { return c.holder(key).Text(key) }
 
 // Bool returns whether a setting is true.
 func (c *Config) Bool(key string) bool { return value.Truth(c.Get(key)) }
 
 // Dict returns a setting that is a dict, or nil.
-func (c *Config) Dict(key string) *value.Dict { return c.values.Dict(key) }
+func (c *Config) Dict(key string) *value.Dict { return c.holder(key).Dict(key) }
 
 // Strings returns a setting that is a list or a lone item.
 func (c *Config) Strings(key string) []string { return value.Strings(c.Get(key)) }

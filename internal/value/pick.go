@@ -25,6 +25,31 @@ func (e Encoded) Pick(wanted func(key string) bool) (*Dict, error) {
 	return picked, d.err
 }
 
+// LazyDict is Dict for a caller that may read any key, and reads few: the lists and dicts in it are
+// checked now, and decoded when they are first read.
+func (e Encoded) LazyDict() (*Dict, error) {
+	if len(e) == 0 || e[0] != tagDict {
+		return e.Dict()
+	}
+	d := decoder{rest: string(e[1:])}
+	count := d.length()
+	dict := NewDict(min(count, reserveLimit))
+	for ; count > 0 && d.err == nil; count-- {
+		key := d.value(1)
+		name, isText := key.(string)
+		if from := d.rest; isText && from != "" && (from[0] == tagList || from[0] == tagDict) {
+			d.skip(1)
+			dict.SetLazy(name, func() Value { return (&decoder{rest: from}).value(1) })
+		} else {
+			dict.Put(key, d.value(1))
+		}
+	}
+	if d.rest != "" {
+		d.fail(errDamaged)
+	}
+	return dict, d.err
+}
+
 func (d *decoder) skip(depth int) {
 	if d.rest == "" || depth > MaxDepth || d.rest[0] < tagString || d.rest[0] > tagDict {
 		d.value(depth) // it is small, or damaged

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -21,6 +22,24 @@ func TestPickKeepsJustTheWantedEntries(t *testing.T) {
 		}
 		if _, err := encoded[:len(encoded)-1].Pick(wanted); err == nil {
 			t.Fatal("data that is cut short was taken")
+		}
+	})
+}
+
+func TestLazyDictReadsAsDictDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		whole := DictOf(7, ListOf("not text"))
+		for _, key := range rapid.SliceOf(rapid.String()).Draw(t, "keys") {
+			whole.Set(key, anyValue(3).Draw(t, "value"))
+		}
+		encoded, _ := Encode(whole)
+		at := rapid.IntRange(1, len(encoded)-1).Draw(t, "at")
+		damaged := slices.Concat(encoded[:at], Encoded{rapid.Byte().Draw(t, "byte")}, encoded[at+1:])
+		for _, data := range []Encoded{encoded, encoded[:at], damaged} {
+			want, wantErr := data.Dict()
+			if got, err := data.LazyDict(); (err == nil) != (wantErr == nil) || err == nil && Repr(got) != Repr(want) {
+				t.Fatalf("got %s, %v; want %s, %v", Repr(got), err, Repr(want), wantErr)
+			}
 		}
 	})
 }

@@ -15,7 +15,7 @@ func DecodeGrains(id string, encoded value.Encoded) (*value.Dict, error) {
 	if len(encoded) > transport.PartSize {
 		return nil, fmt.Errorf("the grains are larger than %d KiB", transport.PartSize>>10)
 	}
-	grains, err := encoded.Dict()
+	grains, err := encoded.LazyDict()
 	grains.Set("id", id)
 	return grains, err
 }
