@@ -1,13 +1,10 @@
 package minion
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"github.com/fxamacker/cbor/v2"
 
 	"natron/internal/job"
 	"natron/internal/system/files"
@@ -38,10 +35,8 @@ func (j journal) end(jid string, outcome transport.Outcome) error {
 	if err != nil {
 		return err
 	}
-	record := bytes.NewBuffer(make([]byte, 0, len(outcome.Value)+256))
-	record.WriteByte(journalFormat)
-	if err = cbor.MarshalToBuffer(outcome, record); err == nil {
-		_, err = record.WriteTo(file)
+	if _, err = file.Write(append([]byte{journalFormat}, outcome.BeforeValue()...)); err == nil {
+		_, err = file.Write(outcome.Value)
 	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil || begun {
 		return err

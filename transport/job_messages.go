@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"encoding/binary"
+
 	"natron/internal/args"
 	"natron/internal/job"
 	"natron/internal/value"
@@ -81,7 +83,17 @@ type Outcome struct {
 	Fault     job.Fault     `cbor:"f,omitempty"`
 	Code      int           `cbor:"c,omitempty"`
 	Outputter string        `cbor:"o,omitempty"`
-	Value     value.Encoded `cbor:"v,omitempty"`
+	Value     value.Encoded `cbor:"v,omitempty"` // last, for BeforeValue
+}
+
+// BeforeValue returns the bytes that make an encoded Outcome once its Value follows them, which spares
+// a large value a copy.
+func (o Outcome) BeforeValue() []byte {
+	const longByteString = 0x5b
+	size := uint64(len(o.Value))
+	o.Value = value.Encoded{0}
+	encoded := Marshal(o)
+	return binary.BigEndian.AppendUint64(append(encoded[:len(encoded)-len(Marshal(o.Value))], longByteString), size)
 }
 
 // OutcomeOf encodes an outcome. One whose value cannot be encoded becomes a failure that says so.

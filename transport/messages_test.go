@@ -1,8 +1,12 @@
 package transport
 
 import (
+	"bytes"
+	"reflect"
 	"strings"
 	"testing"
+
+	"natron/internal/job"
 
 	"pgregory.net/rapid"
 )
@@ -21,4 +25,18 @@ func TestAnyIDIsOnePartOfASubject(t *testing.T) {
 			t.Fatalf("the token is %q", Token(id))
 		}
 	})
+}
+
+func TestOutcomeDecodesFromItsTwoParts(t *testing.T) {
+	for _, size := range []int{1, 24, 70_000} {
+		want := Outcome{Status: job.Failed, Code: 2, Outputter: "highstate", Value: bytes.Repeat([]byte{7}, size)}
+		whole := append(want.BeforeValue(), want.Value...)
+		var got Outcome
+		if err := Unmarshal(whole, &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%d bytes: got %.100v, %v", size, got, err)
+		}
+		if Unmarshal(whole[:len(whole)-1], &got) == nil {
+			t.Errorf("%d bytes: an outcome that is cut short was taken", size)
+		}
+	}
 }

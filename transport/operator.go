@@ -60,7 +60,7 @@ func ServeCommand(ctx context.Context, conn io.ReadWriteCloser, uid int, handle 
 			cancel()
 		}()
 		command.UID = uid
-		err = handle(ctx, command, func(message any) error { return frames.Encode(frame{Data: Marshal(message)}) })
+		err = handle(ctx, command, func(message any) error { return frames.Encode(struct{ Data any }{message}) })
 	}
 	last := frame{Last: true}
 	if err != nil {
@@ -97,8 +97,9 @@ func Send[Message any](ctx context.Context, o Operator, name string, body any, r
 		return fmt.Errorf("the command is larger than %d MiB", maxCommandSize>>20)
 	}
 	_, _ = conn.Write(command) // a master that refuses early has still sent its reason
+	var next frame
 	for frames := NewDecoder(conn); ; {
-		var next frame
+		next = frame{Data: next.Data[:0]} // fresh memory is most of what a large result costs a command
 		var message Message
 		switch err := frames.Decode(&next); {
 		case ctx.Err() != nil:
