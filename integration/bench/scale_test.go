@@ -37,7 +37,7 @@ func BenchmarkScale(b *testing.B) {
 			time.Sleep(time.Second)
 			busy = master.CPU()-before > 0.02
 		}
-		c.ping = cpuOf(master.Daemon, 7, func() { master.OK("salt", "*", "test.ping", "--out=quiet") })
+		c.ping = cpuOf(master.Daemon, 21, func() { master.OK("salt", "*", "test.ping", "--out=quiet") })
 		time.Sleep(25 * time.Second) // for each connection's keep-alive, which grows its stack again after a collection
 		c.memory = 1.024 * float64(master.Memory()-alone) / float64(count)
 		c.highstate = cpuOf(master.Daemon, 3, func() { master.OK("salt", "-t", "60", "*", "state.apply", "--out=quiet") })
@@ -83,7 +83,7 @@ func bareFanOut(b *testing.B, count int) float64 {
 		site.Check(errors.Join(err, conn.Flush()))
 	}
 	operator := connect()
-	return cpuOf(bare, 7, func() {
+	return cpuOf(bare, 21, func() {
 		_, err := operator.Request("ping", fmt.Append(nil, count), time.Minute)
 		site.Check(err)
 	})
