@@ -3,11 +3,11 @@ package config
 
 import (
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"natron/internal/clock"
+	"natron/internal/glob"
 	"natron/internal/value"
 )
 
@@ -108,8 +108,8 @@ func (c *Config) Roots(key string) []Root {
 		root := Root{Env: env}
 		for _, pattern := range value.Strings(patterns) {
 			matches := []string{pattern}
-			if strings.ContainsAny(pattern, "*?[") {
-				matches, _ = filepath.Glob(pattern) // a malformed pattern matches nothing
+			if glob.IsPattern(pattern) {
+				matches = glob.Paths(pattern)
 			}
 			root.Folders = append(root.Folders, matches...)
 		}

@@ -63,3 +63,16 @@ func TestProblems(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestGlobOfRootsPassesOverHiddenFolders(t *testing.T) {
+	top := t.TempDir()
+	for _, name := range []string{"nginx", ".nginx-old"} {
+		if err := os.Mkdir(filepath.Join(top, name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	roots := New(value.DictOf("file_roots", value.DictOf("base", value.ListOf(top+"/*")))).Roots("file_roots")
+	if !slices.Equal(roots[0].Folders, []string{top + "/nginx"}) {
+		t.Errorf("got %v", roots)
+	}
+}

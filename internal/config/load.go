@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"natron/internal/args"
+	"natron/internal/glob"
 	"natron/internal/value"
 	"natron/internal/yaml"
 )
@@ -103,12 +104,8 @@ func (r *reader) includes(folder string, patterns value.Value, parents []string)
 		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(folder, pattern)
 		}
-		paths, err := filepath.Glob(pattern)
-		if err != nil {
-			return nil, fmt.Errorf("%s: include %s: %w", parents[len(parents)-1], pattern, err)
-		}
-		for _, path := range paths {
-			if slices.Contains(parents, path) || strings.HasPrefix(filepath.Base(path), ".") {
+		for _, path := range glob.Paths(pattern) {
+			if slices.Contains(parents, path) {
 				continue
 			}
 			settings, err := r.file(path)

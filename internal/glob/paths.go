@@ -7,9 +7,16 @@ import (
 	"strings"
 )
 
-// Paths returns the files that a pattern names, sorted, as Python's glob does: only a part that
+// Paths returns the files that each pattern names, sorted, as Python's glob does: only a part that
 // starts with a dot matches a hidden name.
-func Paths(pattern string) []string {
+func Paths(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		paths = append(paths, pathsOf(pattern)...)
+	}
+	return paths
+}
+
+func pathsOf(pattern string) []string {
 	paths := []string{""}
 	for _, part := range strings.SplitAfter(pattern, "/") {
 		var longer []string

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"natron/internal/glob"
@@ -117,9 +116,9 @@ func sources(ctx context.Context, env *job.Env, file string) ([]renderer.Request
 		}
 		return []renderer.Request{{Saltenv: saltenv, Path: path, Source: text}}, nil
 	}
-	paths, err := filepath.Glob(file)
-	if err == nil && paths == nil {
-		err = fmt.Errorf("%s: %w", file, os.ErrNotExist)
+	paths := glob.Paths(file)
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s: %w", file, os.ErrNotExist)
 	}
 	var requests []renderer.Request
 	for _, path := range paths {
@@ -129,5 +128,5 @@ func sources(ctx context.Context, env *job.Env, file string) ([]renderer.Request
 		}
 		requests = append(requests, renderer.Request{Path: path, Source: text})
 	}
-	return requests, err
+	return requests, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"natron/internal/args"
+	"natron/internal/glob"
 	"natron/internal/value"
 	"natron/internal/yaml"
 	"natron/renderer/jinja/python"
@@ -100,11 +101,7 @@ func (s *stack) readFiles(ctx context.Context, list, pattern string) error {
 	if !filepath.IsAbs(pattern) || !strings.HasPrefix(pattern, folder+"/") {
 		pattern = filepath.Join(folder, pattern)
 	}
-	paths, _ := filepath.Glob(pattern) // a malformed pattern matches nothing
-	for _, path := range paths {
-		if strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".") {
-			continue
-		}
+	for _, path := range glob.Paths(pattern) {
 		variables := s.variables(list)
 		variables.Set("ymlpath", path)
 		document, err := s.renderPlain(ctx, folder, path, variables)

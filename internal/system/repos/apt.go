@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/packages"
 	"natron/internal/textedit"
@@ -30,7 +31,7 @@ type place struct {
 
 func loadApt(env *job.Env, fetch packages.Fetcher) (*aptStore, error) {
 	s := &aptStore{env: env, fetch: fetch}
-	for _, path := range glob(mainList, mainList+".d/*.list", mainList+".d/*.sources") {
+	for _, path := range glob.Paths(mainList, mainList+".d/*.list", mainList+".d/*.sources") {
 		if _, err := s.open(path); err != nil {
 			return nil, err
 		}

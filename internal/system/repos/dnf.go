@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/system/process"
@@ -42,7 +43,7 @@ func loadDnf(env *job.Env, folders []string) (*dnfStore, error) {
 	for _, folder := range folders {
 		patterns = append(patterns, filepath.Join(folder, "*.repo"))
 	}
-	for _, path := range glob(patterns...) {
+	for _, path := range glob.Paths(patterns...) {
 		file, err := textedit.LoadOrEmpty(path)
 		if err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/system/packages"
@@ -186,7 +187,7 @@ func planKeyRemoval(edit *Edit, ids []string) {
 
 // OwnKeyrings returns the keyrings that Trust made for some keys.
 func OwnKeyrings(ids []string) []string {
-	return slices.DeleteFunc(glob(trustedPrefix+"*.gpg"), func(path string) bool {
+	return slices.DeleteFunc(glob.Paths(trustedPrefix+"*.gpg"), func(path string) bool {
 		return !slices.ContainsFunc(ids, func(id string) bool { return hasID([]string{strings.TrimSuffix(path, ".gpg")}, id) })
 	})
 }
@@ -194,7 +195,7 @@ func OwnKeyrings(ids []string) []string {
 // TrustedKeys describes, by id, the keys that apt always trusts and those in a folder of keyrings.
 func TrustedKeys(folder string) *value.Dict {
 	all := &value.Dict{}
-	for _, path := range glob("/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*", filepath.Join(folder, "*")) {
+	for _, path := range glob.Paths("/etc/apt/trusted.gpg", "/etc/apt/trusted.gpg.d/*", filepath.Join(folder, "*")) {
 		text, _ := files.ReadText(path) // what is not a keyring holds no key
 		keys, _ := dearmor([]byte(text))
 		entities, _ := openpgp.ReadKeyRing(bytes.NewReader(keys))

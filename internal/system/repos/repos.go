@@ -165,11 +165,3 @@ func (e *Edit) compare(name string, before, after *value.Dict) {
 		}
 	}
 }
-
-func glob(patterns ...string) (paths []string) {
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern) // a folder whose name is no pattern holds nothing
-		paths = append(paths, matches...)
-	}
-	return paths
-}

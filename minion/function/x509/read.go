@@ -3,12 +3,12 @@ package x509
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"natron/internal/apps/pki"
 	"natron/internal/args"
+	"natron/internal/glob"
 	"natron/internal/job"
 	"natron/internal/system/files"
 	"natron/internal/value"
@@ -48,14 +48,13 @@ type globArgs struct {
 // eachFile passes over the files that hold something else.
 func eachFile(read func(path string) (value.Value, error)) func(context.Context, *job.Env, globArgs) (value.Value, error) {
 	return func(_ context.Context, _ *job.Env, a globArgs) (value.Value, error) {
-		paths, err := filepath.Glob(a.Pattern)
 		byPath := &value.Dict{}
-		for _, path := range paths {
+		for _, path := range glob.Paths(a.Pattern) {
 			if found, err := read(path); err == nil {
 				byPath.Set(path, found)
 			}
 		}
-		return byPath, err
+		return byPath, nil
 	}
 }
 

@@ -116,8 +116,7 @@ func (l *loader) classFiles(pattern string, depth int) ([]string, error) {
 	for _, form := range []string{dotted + ".yml", nested + ".yml", nested + "/init.yml"} {
 		path := filepath.Join(l.Root, "classes", form)
 		if glob.IsPattern(pattern) {
-			matches, _ := filepath.Glob(path) // a malformed pattern matches nothing
-			paths = append(paths, slices.DeleteFunc(matches, isHidden)...)
+			paths = append(paths, glob.Paths(path)...)
 		} else if _, err := os.Stat(path); !os.IsNotExist(err) {
 			return []string{path}, err
 		}
@@ -127,8 +126,6 @@ func (l *loader) classFiles(pattern string, depth int) ([]string, error) {
 	}
 	return paths, nil
 }
-
-func isHidden(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 
 func (l *loader) render(ctx context.Context, path string) (*File, error) {
 	variables, read := &value.Dict{}, l.read
