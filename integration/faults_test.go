@@ -264,3 +264,16 @@ func TestSmallReturnOutlivesALostConnection(t *testing.T) {
 	master.AwaitStatuses(jid, "web1=succeeded")
 	site.Expect(master.Run("salt-run", "jobs.lookup_jid", jid), 0, "heard")
 }
+
+func TestPushLeavesRoomOnTheMaster(t *testing.T) {
+	t.Parallel()
+	rig.NeedsRoot(t)
+	site := rig.NewSite(t)
+	smallDisk(t, site.Path("master/var/cache"), "8m")
+	site.Write("small", "fits")
+	site.Write("large", strings.Repeat("x", 8_100_000))
+	master := site.Master("master", "file_recv: true\n")
+	master.Fleet("web1")
+	site.Expect(master.Run("salt", "web1", "cp.push", site.Path("large")), 1, "nearly full")
+	site.Expect(master.Run("salt", "web1", "cp.push", site.Path("small")), 0, "True")
+}

@@ -18,6 +18,7 @@ func TestDevicesComeAndGo(t *testing.T) {
 	n := newNetwork(rig.NewSite(t), map[string]string{"a": dummy, "b": dummy})
 	n.salt(0, call("-G", "dummy_grain_1:one", "test.ping"), "a:", "b:")
 	n.salt(1, call("a", "pkg.install", "vim"), "refused on a proxy minion")
+	n.salt(1, call("a", "disk.wipe", n.Path("no-disk")), "refused on a proxy minion")
 	n.Write("salt/host.sls", "vim: pkg.installed\nfrr: service.running\nbob: user.present\n")
 	n.salt(1, call("a", "state.apply", "host", "test=True"), "'pkg.installed' is refused", "'service.running' is refused", "'user.present' is refused")
 
