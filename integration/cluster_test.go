@@ -34,6 +34,13 @@ func TestClusterSurvivesOneMasterAndRefusesWithoutTwo(t *testing.T) {
 	for _, master := range masters {
 		master.AwaitUp(ids...)
 	}
+	spare := masters[0].Minion("spare", "")
+	masters[0].AwaitUp("spare")
+	spare.Kill()
+	masters[0].OK("salt-key", "-y", "-r", "spare", "--include-accepted")
+	for _, master := range masters {
+		awaitKeys(master, "rejected", "spare")
+	}
 	leader := slices.IndexFunc(masters, func(m *rig.Master) bool {
 		return strings.Count(m.Log(), "is in charge") > strings.Count(m.Log(), "no longer in charge")
 	})
@@ -54,6 +61,7 @@ func TestClusterSurvivesOneMasterAndRefusesWithoutTwo(t *testing.T) {
 			confirmed[n] = regexp.MustCompile(`\d{20}`).FindString(result.Stdout)
 		}
 	}
+	site.Expect(last.Run("salt-key", "-y", "-d", "spare"), 0, "deleted") // the keys may still be electing their own leader
 	site.Write("go", "")
 	site.Expect(long(), 0, "a: finished", "d: finished")
 	if len(confirmed) < 20 {

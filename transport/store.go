@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -51,33 +50,4 @@ func (s *Store) CheckRoom(size int) error {
 		s.roomyAt.Store(now)
 	}
 	return nil
-}
-
-// Bucket opens a key-value bucket, and makes it if need be.
-func (s *Store) Bucket(ctx context.Context, name string) (jetstream.KeyValue, error) {
-	return s.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Replicas: s.Replicas})
-}
-
-// EachEntry calls visit with the current value of every key in a bucket.
-func EachEntry(ctx context.Context, bucket jetstream.KeyValue, visit func(key string, data []byte) error) error {
-	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = watcher.Stop() }()
-	for {
-		select {
-		case entry, open := <-watcher.Updates():
-			if !open {
-				return errors.New("the store went away")
-			} else if entry == nil {
-				return nil
-			}
-			if err := visit(entry.Key(), entry.Value()); err != nil {
-				return err
-			}
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
