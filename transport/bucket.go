@@ -18,7 +18,7 @@ func (s *Store) Bucket(ctx context.Context, name string) (jetstream.KeyValue, er
 	if s.Replicas == 1 {
 		return open()
 	}
-	bucket, err := throughElection(ctx, open)
+	bucket, err := ThroughElection(ctx, open)
 	return clusterBucket{bucket}, err
 }
 
@@ -27,26 +27,27 @@ func (s *Store) Bucket(ctx context.Context, name string) (jetstream.KeyValue, er
 type clusterBucket struct{ jetstream.KeyValue }
 
 func (b clusterBucket) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
-	return throughElection(ctx, func() (jetstream.KeyValueEntry, error) { return b.KeyValue.Get(ctx, key) })
+	return ThroughElection(ctx, func() (jetstream.KeyValueEntry, error) { return b.KeyValue.Get(ctx, key) })
 }
 
 func (b clusterBucket) Put(ctx context.Context, key string, data []byte) (uint64, error) {
-	return throughElection(ctx, func() (uint64, error) { return b.KeyValue.Put(ctx, key, data) })
+	return ThroughElection(ctx, func() (uint64, error) { return b.KeyValue.Put(ctx, key, data) })
 }
 
 func (b clusterBucket) Update(ctx context.Context, key string, data []byte, revision uint64) (uint64, error) {
-	return throughElection(ctx, func() (uint64, error) { return b.KeyValue.Update(ctx, key, data, revision) })
+	return ThroughElection(ctx, func() (uint64, error) { return b.KeyValue.Update(ctx, key, data, revision) })
 }
 
 func (b clusterBucket) Purge(ctx context.Context, key string, options ...jetstream.KVDeleteOpt) error {
-	_, err := throughElection(ctx, func() (Nothing, error) { return Nothing{}, b.KeyValue.Purge(ctx, key, options...) })
+	_, err := ThroughElection(ctx, func() (Nothing, error) { return Nothing{}, b.KeyValue.Purge(ctx, key, options...) })
 	return err
 }
 
 // longestElection allows for two rounds: NATS starts one after four to nine seconds without a leader.
 const longestElection = 20 * time.Second
 
-func throughElection[T any](ctx context.Context, try func() (T, error)) (T, error) {
+// ThroughElection tries a request to the store again while that has no leader. The request may take effect twice.
+func ThroughElection[T any](ctx context.Context, try func() (T, error)) (T, error) {
 	for start := time.Now(); ; {
 		result, err := try()
 		if !lacksLeader(err) || time.Since(start) > longestElection || Sleep(ctx, 100*time.Millisecond) != nil {

@@ -111,11 +111,13 @@ func (o *outbox) store(ctx context.Context, stored chan<- struct{}) error {
 		message := transport.Marshal(pack)
 		err := o.term.Store.CheckRoom(len(message))
 		if err == nil && !opened {
-			_, err = o.stream(ctx)
+			_, err = transport.ThroughElection(ctx, func() (jetstream.Stream, error) { return o.stream(ctx) })
 			opened = err == nil
 		}
 		if err == nil {
-			_, err = o.term.Store.Publish(ctx, transport.Outbox(o.name), message)
+			_, err = transport.ThroughElection(ctx, func() (*jetstream.PubAck, error) {
+				return o.term.Store.Publish(ctx, transport.Outbox(o.name), message)
+			})
 		}
 		if err != nil && ctx.Err() == nil {
 			o.term.Log.Error("something is not passed on to a returner", "returner", o.name, "items", len(pack), "error", err)
