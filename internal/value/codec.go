@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"runtime"
 )
 
 // Encoded is a value in the form that the wire and the stores carry. Empty means nil. The master
@@ -79,7 +80,17 @@ func encode(out []byte, v Value, depth int) ([]byte, error) {
 }
 
 func encodeText(out []byte, tag byte, text string) []byte {
-	return append(binary.AppendUvarint(append(out, tag), uint64(len(text))), text...)
+	out = binary.AppendUvarint(append(out, tag), uint64(len(text)))
+	// A long text is copied in pieces: the garbage collector can interrupt no copy, and spins until it ends.
+	const piece = 1 << 20
+	if len(text) > piece && cap(out)-len(out) < len(text) {
+		out = append(make([]byte, 0, 2*len(out)+len(text)), out...)
+	}
+	for ; len(text) > piece; text = text[piece:] {
+		out = append(out, text[:piece]...)
+		runtime.Gosched()
+	}
+	return append(out, text...)
 }
 
 func encodeItems(out []byte, tag byte, items []Value, depth int) (_ []byte, err error) {

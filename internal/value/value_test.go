@@ -126,3 +126,11 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestLongTextsSurviveEncoding(t *testing.T) {
+	want := ListOf("short", strings.Repeat("0123456", 400_000), strings.Repeat("x", 1<<20), strings.Repeat("abc", 1<<20))
+	encoded, _ := Encode(want)
+	if got, err := encoded.Decode(); err != nil || !Equal(got, want) {
+		t.Errorf("they differ: %v", err)
+	}
+}

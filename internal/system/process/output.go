@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -101,7 +102,7 @@ func (c *capture) finish(deadline time.Time) (string, error) {
 	if c.reader == nil {
 		defer c.child.Close()
 		err := c.read(io.NewSectionReader(c.child, 0, 1<<62))
-		return strings.Join(c.pieces, ""), err
+		return c.text(), err
 	}
 	defer c.reader.Close()
 	err := errors.Join(c.child.Close(), c.reader.SetReadDeadline(deadline))
@@ -111,7 +112,22 @@ func (c *capture) finish(deadline time.Time) (string, error) {
 	} else {
 		err = errors.Join(err, readErr)
 	}
-	return strings.Join(c.pieces, ""), err
+	return c.text(), err
+}
+
+// text yields between the pieces, or the garbage collector spins until the last is copied.
+func (c *capture) text() string {
+	size := 0
+	for _, piece := range c.pieces {
+		size += len(piece)
+	}
+	var whole strings.Builder
+	whole.Grow(size)
+	for _, piece := range c.pieces {
+		whole.WriteString(piece)
+		runtime.Gosched()
+	}
+	return whole.String()
 }
 
 // readBuffered takes what the pipe already holds, which a busy machine may not have got to in time.
