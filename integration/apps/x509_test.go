@@ -58,6 +58,7 @@ func TestX509(t *testing.T) {
 			Verify: "openssl pkcs12 -in c -passin pass:a-sécret -nodes -info >out 2>&1; grep 'friendlyName: tomcat' out; grep AES-256 out; openssl x509 -in out | cmp - leaf"},
 		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12, pkcs12_passphrase: p, pkcs12_friendlyname: n1, pkcs12_encryption_compat: true",
 			Verify: "openssl pkcs12 -in c -passin pass:p -nodes -info >out 2>&1; grep 'MAC: sha1' out; grep TripleDES out"},
+		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12", Setup: leaf + "; install -m 644 leaf c", Verify: "test $(stat -c %a c) = 600"},
 		{Function: "x509.certificate_managed", Args: chained + "encoding: pkcs12", Setup: "cp @/ca.key c", Fails: "would be lost"},
 		{Function: "x509.certificate_managed", Args: signed + "encoding: pkcs12", Fails: "needs the certificate's private_key"},
 		{Function: "x509.private_key_managed", Args: "name: $W/k, encoding: pkcs12, passphrase: p", Setup: "cp @/ca.key k",

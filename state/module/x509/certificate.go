@@ -32,6 +32,9 @@ type certificateArgs struct {
 func certificateManaged(ctx context.Context, env state.Env, a certificateArgs) (state.Plan, error) {
 	a.Name = cmp.Or(a.Path, a.Name)
 	a.holdsKey = a.Encoding == pki.AsPKCS12
+	if a.holdsKey && a.Mode == nil && files.Exists(a.Name) && !a.hasEncoding() {
+		a.Mode = "600" // its mode was chosen for a certificate alone
+	}
 	current, _ := pki.ReadBundle(a.Name, a.BundlePassphrase)
 	if len(current.Certificates) > 0 {
 		a.Previous = current.Certificates[0]
