@@ -51,7 +51,7 @@ func (r Request) Describe() (function, arguments value.Value) {
 func (s Step) Masked() Step {
 	s.Call = args.FromList(value.Clone(s.Call.List()))
 	for name := range s.Call.Keywords.Named() {
-		if name == "pillar" || name == "connection_pass" || strings.HasSuffix(name, "password") || strings.HasSuffix(name, "passphrase") {
+		if name == "pillar" || name == "connection_pass" || name == "ppa_auth" || strings.HasSuffix(name, "password") || strings.HasSuffix(name, "passphrase") {
 			s.Call.Keywords.Set(name, Masked)
 		}
 	}
